@@ -160,6 +160,11 @@ export const enum Node {
   DataBytes,
   Heap,
   HeapBytes,
+  /** Of a vector: the u32 indexes of the strings that lie in the heap. */
+  Long,
+  LongBytes,
+  /** Of a vector: whether all its values are the same. It then has no data, and is null or else the heap's text. */
+  Constant,
   Fields,
 }
 

@@ -61,6 +61,15 @@ export class Bytes {
     return i8x16.bitmask(seen);
   }
 
+  /** Eight characters of UTF-16 that are ASCII, the first in the lowest byte. */
+  @inline static ascii(utf16: usize): u64 {
+    return i64x2.extract_lane(i8x16.narrow_i16x8_u(v128.load(utf16), i16x8.splat(0)), 0);
+  }
+
+  @inline static narrow(target: usize, utf16: usize, count: u32): void {
+    for (let i: u32 = 0; i < count; i += 8) store<u64>(target + i, Bytes.ascii(utf16 + i * 2));
+  }
+
   /** Unsigned order, a shorter prefix first. */
   static compare(a: usize, aLength: u32, b: usize, bLength: u32): i32 {
     const at = Bytes.mismatch(a, b, min(aLength, bLength));
@@ -144,7 +153,7 @@ export class Buffer {
   }
 
   addAscii(text: string): void {
-    for (let i = 0; i < text.length; i++) this.addByte(text.charCodeAt(i));
+    Bytes.narrow(this.extend(text.length), changetype<usize>(text), text.length);
   }
 
   @inline holds(address: usize): bool {

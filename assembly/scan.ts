@@ -75,7 +75,7 @@ export function finishBatch(): u32 {
 export function describe(asVectors: bool, firstRow: u32, rows: u32): usize {
   nodes.length = 0;
   for (let i: u32 = 0; i < Output.all.length; i++) {
-    if (asVectors) describeVectors(nodes, Output.all.at(i), firstRow, rows);
+    if (asVectors) describeVectors(nodes, Output.all.at(i), firstRow, rows, true);
     else describeArrow(nodes, Output.all.at(i));
   }
   return nodes.start;

@@ -2,6 +2,7 @@
 import { Feed, Kind, PartitionerCode, SlotFlag, Target, Trait } from './abi';
 import { Buffer, List } from './bytes';
 import { Batch, Builder } from './column/builder';
+import { Word } from './column/word';
 import { Clustering } from './decode/clustering';
 import { Cursor } from './decode/cursor';
 import { NEVER_PLAIN, NONE } from './decode/row';
@@ -20,6 +21,7 @@ export function reset(): void {
   Digits.left = new Digits();
   Digits.right = new Digits();
   Clustering.types = new List<Type>();
+  Word.none = Word.of('');
 }
 
 export function newType(kind: Kind, descending: bool, unprefixedLength: i32, size: u32, dimension: u32): Type {

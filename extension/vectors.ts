@@ -6,8 +6,6 @@ import { childTypes, type OutputType, type ScalarOutput } from '../src/columns/o
 import type { Batch } from '../src/scan/batch.js';
 import type { ScanRun } from '../src/scan/run.js';
 
-const MAX_INLINE_BYTES = 12;
-
 const SCALARS: Record<ScalarOutput, api.DuckDBType> = {
   BOOLEAN: api.BOOLEAN,
   TINYINT: api.TINYINT,
@@ -45,25 +43,23 @@ export function duckdbType(type: OutputType): api.DuckDBType {
  * Gives DuckDB all of a vector's strings as one, so that it owns a copy, and points each long string's entry into that
  * copy. An entry is a 32-bit length, then 12 bytes of text, or 4 bytes and a pointer. The core has validated the text.
  */
-function adoptStrings(vector: duckdb.Vector, heap: Uint8Array, entries: Uint32Array, validity?: Int32Array): void {
+function adoptStrings(vector: duckdb.Vector, heap: Uint8Array, entries: Uint32Array, long: Uint32Array): void {
   duckdb.vector_assign_string_element_len(vector, 0, heap);
   const first = duckdb.vector_get_data(vector, 16);
   const [length, , low, high] = new Uint32Array(first.buffer, first.byteOffset, 4) as unknown as [number, number, number, number];
   if (length !== heap.length) throw new Error('DuckDB did not take the text of a batch.');
-  if (!validity) for (let at = 0; at < entries.length; at += 4) point(entries, at, low, high);
-  for (let word = 0; validity && word < validity.length; word++) {
-    for (let valid = validity[word]!; valid !== 0; valid &= valid - 1) {
-      const at = 4 * (32 * word + 31 - Math.clz32(valid & -valid));
-      if (at < entries.length) point(entries, at, low, high);
-    }
+  for (let i = 0; i < long.length; i++) {
+    const at = 4 * long[i]!;
+    const address = (low + entries[at + 2]!) >>> 0;
+    entries[at + 2] = address;
+    entries[at + 3] = address < low ? high + 1 : high;
   }
 }
 
-function point(entries: Uint32Array, at: number, low: number, high: number): void {
-  if (entries[at]! <= MAX_INLINE_BYTES) return;
-  const address = (low + entries[at + 2]!) >>> 0;
-  entries[at + 2] = address;
-  entries[at + 3] = address < low ? high + 1 : high;
+/** A vector takes a constant of its own type only. The C API makes a null of a given type only as part of another value. */
+function nullOf(type: OutputType): duckdb.Value {
+  const list = duckdb.create_list_value(duckdbType(type).toLogicalType().logical_type, [duckdb.create_null_value()]);
+  return duckdb.get_list_child(list, 0);
 }
 
 /** Pours a run's batches, which have the `vectors` layout, into chunks. */
@@ -71,6 +67,8 @@ export class ChunkFiller {
   #batch?: Batch;
   /** The next field of the batch's nodes. */
   #at = 0;
+  /** By type for a null, and otherwise by text. */
+  readonly #constants = new Map<OutputType | string, duckdb.Value>();
 
   constructor(
     private readonly run: Pick<ScanRun, 'nextSync'>,
@@ -85,8 +83,9 @@ export class ChunkFiller {
       this.#at = 0;
     }
     const rows = this.#batch?.nodes[this.#at++] ?? 0;
-    duckdb.data_chunk_set_size(chunk, rows);
     for (let i = 0; rows > 0 && i < this.types.length; i++) this.#pour(duckdb.data_chunk_get_vector(chunk, i), this.types[i]!);
+    // This also sets the size of each constant, so it comes last.
+    duckdb.data_chunk_set_size(chunk, rows);
     return rows;
   }
 
@@ -94,11 +93,15 @@ export class ChunkFiller {
     const { buffer, nodes } = this.#batch!;
     const at = this.#at;
     this.#at += Node.Fields;
-    if (nodes[at + Node.HeapBytes]) {
+    if (nodes[at + Node.Constant]) {
+      const start = nodes[at + Node.Heap]!;
+      const key = nodes[at + Node.HasNulls] ? type : Buffer.from(buffer, start, nodes[at + Node.HeapBytes]).toString();
+      if (!this.#constants.has(key)) this.#constants.set(key, typeof key === 'string' ? duckdb.create_varchar(key) : nullOf(key));
+      duckdb.vector_reference_value(vector, this.#constants.get(key)!);
+    } else if (nodes[at + Node.LongBytes]) {
       const heap = new Uint8Array(buffer, nodes[at + Node.Heap], nodes[at + Node.HeapBytes]);
       const entries = new Uint32Array(buffer, nodes[at + Node.Data], nodes[at + Node.Count]! * 4);
-      const words = nodes[at + Node.ValidityBytes]! / 4;
-      adoptStrings(vector, heap, entries, words > 0 ? new Int32Array(buffer, nodes[at + Node.Validity], words) : undefined);
+      adoptStrings(vector, heap, entries, new Uint32Array(buffer, nodes[at + Node.Long], nodes[at + Node.LongBytes]! / 4));
     }
     if (nodes[at + Node.DataBytes])
       duckdb.copy_data_to_vector(vector, 0, buffer, nodes[at + Node.Data]!, nodes[at + Node.DataBytes]!);

@@ -173,8 +173,21 @@ export class Builder {
     store<i64>(this.data + index * this.width, value);
   }
 
+  /** Writes the value that each of `lanes` has from `start` up to `end`. */
+  @inline fill(lanes: v128, start: u32, end: u32, width: u32): void {
+    if (this.length !== start) this.pad(start);
+    let at = this.data + start * width;
+    const stop = this.data + end * width;
+    do {
+      v128.store(at, lanes);
+      v128.store(at, lanes, 16);
+      at += 32;
+    } while (at < stop);
+    this.length = end;
+  }
+
   /** Makes what was added to `heap` since the last value the string at `index`. */
-  closeString(index: u32): void {
+  @inline closeString(index: u32): void {
     this.open(index);
     Batch.bytes += this.heap.length - load<u32>(this.data + index * 4);
     store<u32>(this.data + index * 4, this.heap.length, 4);
@@ -222,7 +235,7 @@ export class Builder {
     if (this.hasOffsets) {
       const start = load<u32>(this.data + index * 4 - 4);
       const length = this.heap.length - start;
-      let target = this.heap.extend(length * (end - index));
+      let target = this.heap.extend(<u32>min<u64>(<u64>length * (end - index), 1 << 30));
       for (; index < end; index++, target += length) {
         Bytes.copy(target, this.heap.start + start, length);
         store<u32>(this.data + index * 4, target + length - this.heap.start, 4);

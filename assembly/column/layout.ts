@@ -4,12 +4,8 @@ import { Buffer } from '../bytes';
 import { SIGN } from '../token/token';
 import { Builder } from './builder';
 import { reverseEach } from './finish';
-
-/** The longest string that a DuckDB vector holds inside its 16-byte entry. */
-const INLINE: u32 = 12;
-/** Sixteen set bytes, then sixteen clear ones: a load from inside keeps a value's first bytes. */
-const KEEP = memory.data<i64>([-1, -1, 0, 0]);
-const SPARE = memory.data(8, 8);
+import { writeStringEntries, writeWordEntries } from './string-entry';
+import { onlyWord, Word, writeWordValidity } from './word';
 
 function addNode(nodes: Buffer, builder: Builder, count: u32): usize {
   const node = nodes.extend(Node.Fields * 4);
@@ -40,42 +36,76 @@ export function describeArrow(nodes: Buffer, builder: Builder): void {
 
 /**
  * Describes `count` values from `start` as DuckDB's vectors hold them, so that the one thread that feeds DuckDB has only
- * to copy. A long string's entry holds an offset into the node's heap, where DuckDB wants a pointer. Each value may be
- * described once, as some are rewritten in place.
+ * to copy. Each value may be described once, as some are rewritten in place.
  */
-export function describeVectors(nodes: Buffer, builder: Builder, start: u32, count: u32): void {
+export function describeVectors(nodes: Buffer, builder: Builder, start: u32, count: u32, isColumn: bool): void {
   const node = addNode(nodes, builder, count);
   const data = builder.data + start * builder.width;
-  const words = (count + 63) >> 6;
-  const validity = builder.scratch.room(words * 8 + (builder.hasOffsets ? count * 16 : 0));
-  const rewritten = validity + words * 8;
-  if (builder.hasNulls) {
-    for (let i: u32 = 0; i < words * 2; i++) {
-      store<u32>(validity + i * 4, <u32>(load<u64>(builder.validity + (start >> 3) + i * 4) >> (start & 7)));
-    }
-    setBuffer(node, Node.Validity, validity, words * 8);
-  }
-
-  if (builder.target === Target.Word) {
-    for (let i: u32 = 0; builder.hasNulls && i < count; i++) {
-      if (!((load<u8>(validity + (i >> 3)) >> (i & 7)) & 1)) v128.store(data + i * 16, i64x2.splat(0));
-    }
-    if (builder.heap.length > INLINE) setBuffer(node, Node.Heap, builder.heap.start, builder.heap.length);
-  }
-
+  const validityBytes = ((count + 63) >> 6) * 8;
+  const isWord = builder.target === Target.Word;
+  const validity = builder.scratch.room(validityBytes + (builder.hasOffsets || isWord ? count * 20 : 0));
+  const entries = validity + validityBytes;
+  const long = entries + count * 16;
   let childStart = builder.childCount(start);
   let childCount = builder.childCount(count);
-  if (!builder.hasOffsets) setBuffer(node, Node.Data, data, count * convertFixed(builder, data, count));
-  else {
-    setBuffer(node, Node.Data, rewritten, count * 16);
-    childStart = load<u32>(data);
-    childCount = load<u32>(data + count * 4) - childStart;
-    if (builder.target === Target.List) writeListEntries(rewritten, data, count);
-    else if (writeStringEntries(rewritten, data, count, builder.heap.start, builder.hasNulls ? validity : 0)) {
-      setBuffer(node, Node.Heap, builder.heap.start + childStart, childCount);
+
+  if (isWord) {
+    const only = onlyWord(data, count);
+    if (only) {
+      setConstant(node, only);
+      return;
+    }
+    writeWordValidity(validity, data, count);
+  } else if (builder.hasNulls) {
+    for (let i: u32 = 0; i < validityBytes; i += 4) {
+      store<u32>(validity + i, <u32>(load<u64>(builder.validity + (start >> 3) + i) >> (start & 7)));
     }
   }
-  for (let i: u32 = 0; i < builder.children.length; i++) describeVectors(nodes, builder.children.at(i), childStart, childCount);
+  const valid = isWord || builder.hasNulls ? countBits(validity, count) : count;
+  if (!valid && isColumn && builder.target < Target.List) {
+    setConstant(node, Word.none);
+    return;
+  }
+  if (valid < count) setBuffer(node, Node.Validity, validity, validityBytes);
+
+  if (isWord) {
+    const end = writeWordEntries(entries, data, count, builder.heap, long);
+    setStrings(node, entries, count, end, builder.heap.start, builder.heap.length);
+  } else if (!builder.hasOffsets) setBuffer(node, Node.Data, data, count * convertFixed(builder, data, count));
+  else {
+    childStart = load<u32>(data);
+    childCount = load<u32>(data + count * 4) - childStart;
+    if (builder.target === Target.List) {
+      writeListEntries(entries, data, count);
+      setBuffer(node, Node.Data, entries, count * 16);
+    } else {
+      const end = writeStringEntries(entries, data, count, builder.heap.start, valid < count / 2 ? validity : 0, long);
+      setStrings(node, entries, count, end, builder.heap.start + childStart, childCount);
+    }
+  }
+  for (let i: u32 = 0; i < builder.children.length; i++) {
+    describeVectors(nodes, builder.children.at(i), childStart, childCount, false);
+  }
+}
+
+function setConstant(node: usize, word: Word): void {
+  store<u32>(node, 1, Node.Constant * 4);
+  store<u32>(node, <u32>(word === Word.none), Node.HasNulls * 4);
+  if (word !== Word.none) setBuffer(node, Node.Heap, word.text.start, word.text.length);
+}
+
+/** The list of long strings follows the entries, up to `end`. */
+function setStrings(node: usize, entries: usize, count: u32, end: usize, heap: usize, heapBytes: u32): void {
+  const long = entries + count * 16;
+  setBuffer(node, Node.Data, entries, count * 16);
+  setBuffer(node, Node.Long, long, end - long);
+  if (end > long) setBuffer(node, Node.Heap, heap, heapBytes);
+}
+
+function countBits(bits: usize, count: u32): u32 {
+  let set: u64 = 0;
+  for (; count >= 64; count -= 64, bits += 8) set += popcnt(load<u64>(bits));
+  return <u32>(set + popcnt(load<u64>(bits) & (((<u64>1) << count) - 1)));
 }
 
 /** Gives the width that the values then have. */
@@ -101,40 +131,5 @@ function writeListEntries(entries: usize, offsets: usize, count: u32): void {
   for (let i: u32 = 0; i < count; i++, entries += 16, offsets += 4) {
     store<u64>(entries, load<u32>(offsets) - base);
     store<u64>(entries, load<u32>(offsets, 4) - load<u32>(offsets), 8);
-  }
-}
-
-/** Writes the entries of a string column. A null's is zero. Gives whether any string is long. */
-function writeStringEntries(entries: usize, offsets: usize, count: u32, heap: usize, validity: usize): bool {
-  const base = load<u32>(offsets);
-  let longest: u32 = 0;
-  if (!validity) {
-    for (let i: u32 = 0; i < count; i++) longest = max(longest, StringEntry.writeAt(i, entries, offsets, heap, base));
-    return longest > INLINE;
-  }
-  memory.fill(entries, 0, count * 16);
-  for (let first: u32 = 0; first < count; first += 64) {
-    for (let valid = load<u64>(validity + (first >> 3)); valid; valid &= valid - 1) {
-      const i = first + <u32>ctz(valid);
-      if (i < count) longest = max(longest, StringEntry.writeAt(i, entries, offsets, heap, base));
-    }
-  }
-  return longest > INLINE;
-}
-
-export class StringEntry {
-  /** u32 length, then the bytes padded with zeros, or four of them and a u64 offset from `base`. Gives the length. */
-  @inline static write(entry: usize, heap: usize, start: u32, length: u32, base: u32): u32 {
-    const bytes = v128.and(v128.load(heap + start - 4), v128.load(KEEP + 12 - min(length, INLINE)));
-    v128.store(entry, bytes);
-    store<u32>(entry, length);
-    // A short string's offset is written to a spare word, which saves a branch.
-    store<u64>(select<usize>(entry + 8, SPARE, length > INLINE), start - base);
-    return length;
-  }
-
-  @inline static writeAt(index: u32, entries: usize, offsets: usize, heap: usize, base: u32): u32 {
-    const start = load<u32>(offsets + index * 4);
-    return StringEntry.write(entries + index * 16, heap, start, load<u32>(offsets + index * 4, 4) - start, base);
   }
 }

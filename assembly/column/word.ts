@@ -1,52 +1,60 @@
-// Text that many rows repeat, such as a file's name. Its column holds DuckDB's string entries, which share one copy of it
-// for each batch. There is no such layout in Arrow.
+// Text that many rows repeat, such as a file's name. Its column holds only references, and each of DuckDB's vectors gets
+// one copy of the text. There is no such layout in Arrow.
 import { Target } from '../abi';
 import { Buffer } from '../bytes';
-import { Batch, Builder } from './builder';
-import { StringEntry } from './layout';
+import { Builder } from './builder';
 
-/** Turns a builder of text, or 0, into one of words. It must have no room reserved yet. */
+/** Turns a builder of text, or 0, into one of words. */
 export function takeWords(builder: Builder): Builder {
-  if (builder) {
-    builder.target = Target.Word;
-    builder.width = 16;
-  }
+  if (builder) builder.target = Target.Word;
   return builder;
 }
 
 @unmanaged
 export class Word {
+  /** Stands for null. */
+  static none: Word = changetype<Word>(0);
+
+  /** Its string entry in the vector that has this number. */
   entry: v128 = i64x2.splat(0);
-  /** The batch whose heap has the text. */
-  batch: u32 = 0;
+  vector: u32 = 0;
 
-  /** `builder` may be 0. */
-  constructor(
-    readonly builder: Builder,
-    readonly text: Buffer,
-  ) {}
+  constructor(readonly text: Buffer) {}
 
-  static of(builder: Builder, ascii: string): Word {
+  static of(ascii: string): Word {
     const text = new Buffer();
     text.addAscii(ascii);
-    return new Word(builder, text);
+    return new Word(text);
   }
 
-  /** Writes it into the row that is being built. */
-  @inline put(): void {
-    const builder = this.builder;
+  /** Writes it into the rows that `builder` lacks, up to `end`. `builder` may be 0. */
+  @inline fill(builder: Builder, end: u32): void {
+    if (builder) builder.fill(i32x4.splat(changetype<i32>(this)), builder.length, end, 4);
+  }
+
+  /** The same where it lacks one. */
+  @inline put(builder: Builder, row: u32): void {
     if (builder) {
-      if (this.batch !== Batch.number) this.addToHeap();
-      builder.open(Batch.rows);
-      v128.store(builder.data + Batch.rows * 16, this.entry);
+      store<Word>(builder.data + row * 4, this);
+      builder.length = row + 1;
     }
   }
+}
 
-  private addToHeap(): void {
-    const heap = this.builder.heap;
-    const start = heap.length;
-    heap.add(this.text.start, this.text.length);
-    StringEntry.write(changetype<usize>(this) + offsetof<Word>('entry'), heap.start, start, this.text.length, 0);
-    this.batch = Batch.number;
+/** Gives the word if all `count` references are to one, and otherwise 0. */
+export function onlyWord(words: usize, count: u32): Word {
+  const first = v128.load32_splat(words);
+  let at: u32 = 0;
+  while (at < count && i32x4.all_true(i32x4.eq(v128.load(words + at * 4), first))) at += 4;
+  while (at < count && load<u32>(words + at * 4) === load<u32>(words)) at++;
+  return changetype<Word>(at < count ? 0 : load<u32>(words));
+}
+
+/** Sets a bit for each word that is not null. */
+export function writeWordValidity(validity: usize, words: usize, count: u32): void {
+  const none = i32x4.splat(changetype<i32>(Word.none));
+  for (let i: u32 = 0; i < count; i += 8, words += 32) {
+    const valid = i16x8.narrow_i32x4_s(i32x4.ne(v128.load(words), none), i32x4.ne(v128.load(words, 16), none));
+    store<u8>(validity + (i >> 3), i16x8.bitmask(valid));
   }
 }

@@ -34,6 +34,17 @@ export class MergedRow {
 
   /** Merges the rows at hand of those `cursors` that belong to `side`, under the deletion `around`. */
   merge(cursors: List<Cursor>, side: u32, around: i64): void {
+    this.mergeHeads(cursors, side, around);
+    if (this.markerLive && !this.anyWanted) return;
+    for (let i: u32 = 0; i < cursors.length; i++) {
+      const cursor = cursors.at(i);
+      const row = this.storedRow(cursor);
+      if (cursor.side === side && row.end) row.decodeCells<MergedRow>(this, Rules.visible(row.timestamp) > this.deletion);
+    }
+  }
+
+  /** Their markers and deletions alone. */
+  @inline mergeHeads(cursors: List<Cursor>, side: u32, around: i64): void {
     const marker = this.marker;
     let own = NONE;
     let shadowable = NONE;
@@ -56,12 +67,6 @@ export class MergedRow {
     this.markerLive = marker.timestamp > this.deletion && Rules.isLive(marker.ttl, marker.expires);
     this.stamp++;
     this.slots.length = 0;
-    if (this.markerLive && !this.anyWanted) return;
-    for (let i: u32 = 0; i < cursors.length; i++) {
-      const cursor = cursors.at(i);
-      const row = this.storedRow(cursor);
-      if (cursor.side === side && row.end) row.decodeCells<MergedRow>(this, Rules.visible(row.timestamp) > this.deletion);
-    }
   }
 
   @inline storedRow(cursor: Cursor): StoredRow {

@@ -8,20 +8,41 @@ import { readDuration } from './duration';
 const HEX = memory.data<u8>([48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 97, 98, 99, 100, 101, 102]);
 const UTF16 = memory.data(128, 2);
 const DAY_MS: i64 = 86400000;
+const EIGHT_PLACES: u32 = 100000000;
+const ZEROS: u64 = 0x3030303030303030;
+
+/** The digits of a number below 10^8, a byte each and the first in the lowest. Each step halves all the groups at once. */
+class Eight {
+  @inline static digits(value: u32): u64 {
+    const fours = <u64>(value / 10000) | ((<u64>(value % 10000)) << 32);
+    const hundreds = ((fours * 10486) >> 20) & 0x0000007f0000007f;
+    const twos = hundreds | ((fours - hundreds * 100) << 16);
+    const tens = ((twos * 103) >> 10) & 0x000f000f000f000f;
+    return tens | ((twos - tens * 10) << 8);
+  }
+
+  /** Adds up to eight characters, with the digits of `value` laid over their zeros. */
+  @inline static fillIn(out: Buffer, form: string, value: u32): void {
+    const digits = Eight.digits(value) >> (64 - 8 * form.length);
+    store<u64>(out.extend(form.length), Bytes.ascii(changetype<usize>(form)) | digits);
+  }
+
+  /** Adds at least `width` digits. */
+  @inline static add(out: Buffer, value: u32, width: u32): void {
+    const digits = Eight.digits(value);
+    const count = max(8 - (<u32>ctz(digits) >> 3), width);
+    store<u64>(out.extend(count), (digits | ZEROS) >> (64 - 8 * count));
+  }
+}
 
 /** At least `width` digits. */
 export function renderUnsigned(out: Buffer, value: u64, width: u32 = 1): void {
-  // V8 turns only a 32-bit division by a constant into a multiplication.
-  if (value > u32.MAX_VALUE) {
-    renderUnsigned(out, value / 1000000000, max(width, 10) - 9);
-    value %= 1000000000;
-    width = 9;
+  if (value >= EIGHT_PLACES || width > 8) {
+    renderUnsigned(out, value / EIGHT_PLACES, max(width, 9) - 8);
+    value %= EIGHT_PLACES;
+    width = 8;
   }
-  let count: u32 = 1;
-  for (let rest = <u32>value; rest >= 10; rest /= 10) count++;
-  count = max(count, width);
-  const start = out.extend(count);
-  for (let rest = <u32>value; count; rest /= 10) store<u8>(start + --count, 48 + (rest % 10));
+  Eight.add(out, <u32>value, width);
 }
 
 export function renderInteger(out: Buffer, value: i64, width: u32 = 1): void {
@@ -52,14 +73,34 @@ export function renderUuid(out: Buffer, value: usize): void {
 }
 
 export function renderFloat(out: Buffer, value: usize, length: u32): void {
-  const single = reinterpret<f32>(Bytes.i32(value));
-  const double = length === 4 ? <f64>single : reinterpret<f64>(Bytes.u64(value));
-  if (reinterpret<i64>(double) === i64.MIN_VALUE) out.addByte(45);
-  const count = length === 4 ? dtoa_buffered<f32>(UTF16, single) : dtoa_buffered<f64>(UTF16, double);
-  const target = out.extend(count);
-  for (let i: u32 = 0; i < count; i += 16) {
-    v128.store(target + i, i8x16.narrow_i16x8_u(v128.load(UTF16 + i * 2), v128.load(UTF16 + i * 2, 16)));
-  }
+  const isSingle = length === 4;
+  const signed = isSingle ? <f64>reinterpret<f32>(Bytes.i32(value)) : reinterpret<f64>(Bytes.u64(value));
+  const number = abs(signed);
+  if (reinterpret<i64>(signed) < 0 && !isNaN(signed)) out.addByte(45);
+  if (tryShortDecimal(out, number, isSingle)) return;
+  const count = isSingle ? dtoa_buffered<f32>(UTF16, <f32>number) : dtoa_buffered<f64>(UTF16, number);
+  Bytes.narrow(out.extend(count), UTF16, count);
+}
+
+/**
+ * Spells what people type, such as 19.21, much faster than the general method. No two decimals of up to 15 digits (6 for
+ * a float) read as the same number, so one that reads back is the shortest.
+ */
+function tryShortDecimal(out: Buffer, number: f64, isSingle: bool): bool {
+  const limit = isSingle ? 1e6 : 1e15;
+  if (!(number < limit) || (number < 1e-6 && number !== 0)) return false;
+  let scale = <f64>EIGHT_PLACES;
+  let unused: u32 = 1;
+  for (; number * scale >= limit; unused *= 10) scale /= 10;
+  const scaled = nearest(number * scale);
+  if ((isSingle ? <f64>(<f32>(scaled / scale)) : scaled / scale) !== number) return false;
+  const whole = floor(number);
+  renderUnsigned(out, <i64>whole);
+  const digits = Eight.digits(<i32>(scaled - whole * scale) * unused);
+  const at = out.extend(9 - (<u32>clz(digits | 1) >> 3));
+  store<u8>(at, 46);
+  store<u64>(at, digits | ZEROS, 1);
+  return true;
 }
 
 /** As Java's `BigDecimal.toString`. */
@@ -116,36 +157,38 @@ function renderIpv6(out: Buffer, value: usize): void {
 export function renderDate(out: Buffer, days: i64): void {
   const sinceYearZero = days + 719468;
   const era = floorDivide(sinceYearZero, 146097);
-  const dayOfEra = sinceYearZero - era * 146097;
+  const dayOfEra = <u32>(sinceYearZero - era * 146097);
   const yearOfEra = (dayOfEra - dayOfEra / 1460 + dayOfEra / 36524 - dayOfEra / 146096) / 365;
   const dayOfYear = dayOfEra - (365 * yearOfEra + yearOfEra / 4 - yearOfEra / 100);
   const sinceMarch = (5 * dayOfYear + 2) / 153;
+  const month = ((sinceMarch + 2) % 12) + 1;
+  const day = dayOfYear - (153 * sinceMarch + 2) / 5 + 1;
   renderInteger(out, era * 400 + yearOfEra + <i64>(sinceMarch >= 10), 4);
-  out.addByte(45);
-  renderUnsigned(out, ((sinceMarch + 2) % 12) + 1, 2);
-  out.addByte(45);
-  renderUnsigned(out, dayOfYear - (153 * sinceMarch + 2) / 5 + 1, 2);
+  Eight.fillIn(out, '-00-00', month * 1000 + day);
 }
 
-/** `ticks` count from midnight, `perSecond` of them a second, which takes `places` decimal places. */
-export function renderTime(out: Buffer, ticks: i64, perSecond: u64, places: u32): void {
-  if (ticks < 0) out.addByte(45);
-  const seconds = <u64>abs(ticks) / perSecond;
+/** Minutes and seconds as the digits of `:00:00`. */
+function pastTheHour(seconds: u32): u32 {
+  return ((seconds / 60) % 60) * 1000 + (seconds % 60);
+}
+
+/** A stored time may lie outside the day. */
+export function renderTime(out: Buffer, nanoseconds: i64): void {
+  if (nanoseconds < 0) out.addByte(45);
+  const seconds = <u64>abs(nanoseconds) / 1000000000;
   renderUnsigned(out, seconds / 3600, 2);
-  out.addByte(58);
-  renderUnsigned(out, (seconds / 60) % 60, 2);
-  out.addByte(58);
-  renderUnsigned(out, seconds % 60, 2);
-  out.addByte(46);
-  renderUnsigned(out, <u64>abs(ticks) % perSecond, places);
+  Eight.fillIn(out, ':00:00.', pastTheHour(<u32>(seconds % 3600)) * 10);
+  renderUnsigned(out, <u64>abs(nanoseconds) % 1000000000, 9);
 }
 
 export function renderTimestamp(out: Buffer, milliseconds: i64): void {
   const days = floorDivide(milliseconds, DAY_MS);
+  const sinceMidnight = <u32>(milliseconds - days * DAY_MS);
+  const seconds = sinceMidnight / 1000;
   renderDate(out, days);
   out.addByte(32);
-  renderTime(out, milliseconds - days * DAY_MS, 1000, 3);
-  out.addByte(90);
+  Eight.fillIn(out, '00:00:00', (seconds / 3600) * 1000000 + pastTheHour(seconds));
+  Eight.fillIn(out, '.000Z', (sinceMidnight % 1000) * 10);
 }
 
 /** As a CQL literal, such as `-14mo3d5ns`. */
@@ -159,5 +202,6 @@ export function renderDuration(out: Buffer, value: usize, length: u32): void {
 }
 
 function floorDivide(dividend: i64, divisor: i64): i64 {
-  return dividend / divisor - <i64>(dividend % divisor < 0);
+  const quotient = dividend / divisor;
+  return quotient - <i64>(quotient * divisor > dividend);
 }

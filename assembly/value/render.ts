@@ -48,7 +48,7 @@ export function render(out: Buffer, type: Type, value: usize, length: u32): void
       renderDate(out, Bytes.i32(value) ^ i32.MIN_VALUE);
       break;
     case Kind.Time:
-      renderTime(out, Bytes.u64(value), 1000000000, 9);
+      renderTime(out, Bytes.u64(value));
       break;
     case Kind.Timestamp:
     case Kind.LegacyTimestamp:
@@ -65,7 +65,8 @@ export function render(out: Buffer, type: Type, value: usize, length: u32): void
       renderParts(out, type, value, length);
       break;
     default:
-      if (type.kind === Kind.Text && isUtf8(value, length)) out.add(value, length);
+      if (type.kind === Kind.Text && (!Bytes.copyText(out.room(length), value, length) || isUtf8(value, length)))
+        out.length += length;
       else {
         out.addAscii('0x');
         renderHex(out, value, length);

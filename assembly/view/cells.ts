@@ -1,87 +1,53 @@
-// One row for each stored cell, row marker and deletion. Each row is merged first, to learn what won, then decoded again.
+// One row for each stored cell, row marker and deletion, with what became of it. A row that has several versions is
+// merged first, to learn what won, and then decoded again.
 import { CellsColumn, Kind } from '../abi';
-import { Buffer, List } from '../bytes';
 import { Batch } from '../column/builder';
-import { takeWords, Word } from '../column/word';
 import { Cursor, MarkerKind } from '../decode/cursor';
 import { DEAD, NONE, StoredColumn, StoredRow } from '../decode/row';
 import { Cell, Rules } from '../merge/cell';
-import { contributes, counterTotal, mergeCounter } from '../merge/counter';
+import { contributes } from '../merge/counter';
 import { Merge } from '../merge/merge';
 import { MergedRow } from '../merge/merged-row';
 import { Slot } from '../merge/slot';
 import { compare } from '../value/compare';
-import { render } from '../value/render';
-import { renderInteger } from '../value/render-scalar';
 import { Type } from '../value/type';
-import { fillPartitionKey, Output, putClustering } from './output';
+import { CellColumns, Status, Written } from './cell-columns';
+import { fillPartitionKey, Output } from './output';
 
-const MICROSECONDS: i64 = 1000000;
-
-const enum Written {
-  Cell,
-  Marker,
-  CellDeletion,
-  CollectionDeletion,
-  RowDeletion,
-  RangeStart,
-  RangeEnd,
-  PartitionDeletion,
-}
-
-const enum Status {
-  Live,
-  Overwritten,
-  Deleted,
-  Expired,
-}
-
-const KINDS: StaticArray<string> = [
-  'cell',
-  'row_marker',
-  'cell_deletion',
-  'collection_deletion',
-  'row_deletion',
-  'range_deletion_start',
-  'range_deletion_end',
-  'partition_deletion',
-];
-const STATUSES: StaticArray<string> = ['live', 'overwritten', 'deleted', 'expired'];
+const NO_SLOT = changetype<Slot>(0);
 
 @unmanaged
 export class CellsView {
-  // What is being decoded.
-  cursor: Cursor = changetype<Cursor>(0);
+  out: CellColumns = new CellColumns();
+  /** A counter's shards are judged by the merge, even in a row that has one version. */
+  hasCounters: bool = false;
+
+  // The stored row that is being decoded, and the merge of its versions. A lone row's cells are not merged: all have won.
+  stored: StoredRow = changetype<StoredRow>(0);
   merged: MergedRow = changetype<MergedRow>(0);
-  hasClustering: bool = false;
-  /** How far into the collection's winning cells the decoder has come. */
+  lone: bool = false;
+  /** That of the row's marker, and so of a lone row's plain cells. */
+  rowStatus: Status = Status.Live;
+  /** The deletion of the collection that is being decoded, and how far into its winning cells the decoder has come. */
+  collectionDeletion: i64 = NONE;
   winner: u32 = 0;
-  shards: Buffer = new Buffer();
-  kinds: List<Word> = wordsOf(CellsColumn.Kind, KINDS);
-  statuses: List<Word> = wordsOf(CellsColumn.Status, STATUSES);
-  /** By slot, and by file. */
-  columnNames: List<Word> = new List<Word>();
-  fileNames: List<Word> = new List<Word>();
 
   constructor() {
-    const columns = takeWords(Output.own.get(CellsColumn.ColumnName));
-    for (let i: u32 = 0; i < Merge.side.slots.length; i++) this.columnNames.push(new Word(columns, Merge.side.slots.at(i).name));
-    const files = takeWords(Output.own.get(CellsColumn.FileName));
-    for (let i: u32 = 0; i < Merge.cursors.length; i++) this.fileNames.push(new Word(files, Merge.cursors.at(i).name));
+    const slots = Merge.side.slots;
+    for (let i: u32 = 0; i < slots.length; i++) if (slots.at(i).counter || slots.at(i).counterEntries) this.hasCounters = true;
   }
 
   openPartition(): void {
     const side = Merge.side;
     Output.repeatedBytes = Merge.group.at(0).key.bytes.length;
-    this.hasClustering = false;
     side.mergeStatics();
+    this.lone = false;
     for (let i: u32 = 0; i < Merge.group.length; i++) {
       const cursor = Merge.group.at(i);
-      this.cursor = cursor;
-      this.putDeletion(Written.PartitionDeletion, cursor.deletion, cursor.deletedAt, NONE, side.partitionDeletion);
+      this.putDeletion(Written.PartitionDeletion, NO_SLOT, cursor.deletion, cursor.deletedAt, NONE, side.partitionDeletion);
       if (side.hasStatics && cursor.staticRow.end) this.putRow(side.statics, cursor.staticRow, side.partitionDeletion);
+      this.out.putPlace(cursor, Batch.rows, false);
     }
-    this.hasClustering = true;
   }
 
   @inline closePartition(): void {
@@ -94,13 +60,14 @@ export class CellsView {
 
   marker(cursor: Cursor): void {
     const row = cursor.row;
+    const start = Batch.rows;
     const partitionDeletion = Merge.side.partitionDeletion;
     const sortsBefore = cursor.markerKind <= MarkerKind.ExclusiveEndInclusiveStart;
-    this.cursor = cursor;
     if (row.deletion !== NONE) Output.putNumber(CellsColumn.Inclusive, <i64>!sortsBefore);
-    this.putDeletion(Written.RangeEnd, row.deletion, row.deletedAt, partitionDeletion, NONE);
+    this.putDeletion(Written.RangeEnd, NO_SLOT, row.deletion, row.deletedAt, partitionDeletion, NONE);
     if (cursor.rangeDeletion !== NONE) Output.putNumber(CellsColumn.Inclusive, <i64>sortsBefore);
-    this.putDeletion(Written.RangeStart, cursor.rangeDeletion, row.expires, partitionDeletion, NONE);
+    this.putDeletion(Written.RangeStart, NO_SLOT, cursor.rangeDeletion, row.expires, partitionDeletion, NONE);
+    this.out.putPlace(cursor, start, true);
   }
 
   @inline loneRow(_cursor: Cursor): void {
@@ -110,35 +77,51 @@ export class CellsView {
   @inline plainRows(_cursor: Cursor): void {}
 
   row(): void {
-    const merged = Merge.side.mergeRow();
+    const side = Merge.side;
+    this.lone = Merge.versions.length === 1 && !this.hasCounters;
+    if (this.lone) side.row.mergeHeads(Merge.versions, side.index, side.around);
+    else side.mergeRow();
     for (let i: u32 = 0; i < Merge.versions.length; i++) {
-      this.cursor = Merge.versions.at(i);
-      this.putRow(merged, this.cursor.current, Merge.side.around);
+      const cursor = Merge.versions.at(i);
+      const start = Batch.rows;
+      this.putRow(side.row, cursor.current, side.around);
+      this.out.putPlace(cursor, start, true);
     }
   }
 
   private putRow(merged: MergedRow, row: StoredRow, around: i64): void {
+    this.stored = row;
     this.merged = merged;
     if (row.timestamp !== NONE) {
       const deleted = row.timestamp <= merged.deletion || merged.marker.ttl === DEAD;
-      const won = merged.marker.value === changetype<usize>(row);
-      this.putWrite(Written.Marker, row.timestamp, row.ttl, row.expires, status(deleted, won, row.ttl, row.expires));
+      this.rowStatus = status(deleted, merged.marker.value === changetype<usize>(row), row.ttl, row.expires);
+      this.out.addRow(Written.Marker, NO_SLOT);
     }
-    this.putDeletion(Written.RowDeletion, row.deletion, row.deletedAt, around, merged.deletion);
-    this.putDeletion(Written.RowDeletion, row.shadowable, row.deletedAt, around, max(merged.deletion, merged.marker.timestamp));
-    row.decodeCells<CellsView>(this, false);
+    this.putDeletion(Written.RowDeletion, NO_SLOT, row.deletion, row.deletedAt, around, merged.deletion);
+    const newest = max(merged.deletion, merged.marker.timestamp);
+    this.putDeletion(Written.RowDeletion, NO_SLOT, row.shadowable, row.deletedAt, around, newest);
+    row.decodeCells<CellsView>(this, this.lone && row.timestamp !== NONE && row.ttl !== DEAD);
+    this.putRowWrite();
   }
 
-  @inline plainCell(_row: StoredRow, _column: StoredColumn, _value: usize, _length: u32): bool {
-    return false;
+  /** Completes the marker and the plain cells. */
+  @inline private putRowWrite(): void {
+    if (this.out.waiting) this.out.putWrite(this.stored.timestamp, this.stored.ttl, this.stored.expires, this.rowStatus);
+  }
+
+  @inline plainCell(_row: StoredRow, column: StoredColumn, value: usize, length: u32): bool {
+    const slot = changetype<Slot>(column.slot);
+    this.out.putValue(slot.type, value, length);
+    this.out.addRow(Written.Cell, slot);
+    return true;
   }
 
   openCollection(column: StoredColumn, deletion: i64, deletedAt: i64): void {
     const slot = changetype<Slot>(column.slot);
+    const wider = max(this.merged.deletion, column.droppedAt);
     this.winner = 0;
-    if (deletion === NONE) return;
-    this.columnNames.at(slot.index).put();
-    this.putDeletion(Written.CollectionDeletion, deletion, deletedAt, max(this.merged.deletion, column.droppedAt), slot.deletion);
+    this.collectionDeletion = this.lone ? deletion : slot.deletion;
+    this.putDeletion(Written.CollectionDeletion, slot, deletion, deletedAt, wider, this.collectionDeletion);
   }
 
   @inline closeCollection(_column: StoredColumn): void {}
@@ -154,31 +137,22 @@ export class CellsView {
     length: u32,
   ): void {
     const slot = changetype<Slot>(column.slot);
-    const merged = this.merged;
     let type = timestamp <= column.droppedAt ? changetype<Type>(column.type) : slot.type;
-    this.columnNames.at(slot.index).put();
-    if (path) type = this.putPath(type, slot, path, pathLength);
-    const values = Output.own.get(CellsColumn.Value);
-    if (values && type && ttl !== DEAD) {
-      if (type.kind === Kind.Counter) this.renderCounter(values.heap, value, length);
-      else render(values.heap, type, value, length);
-      values.closeString(Batch.rows);
+    if (path) type = this.out.putPath(type, slot, path, pathLength);
+    if (type && ttl !== DEAD) {
+      if (type.kind === Kind.Counter) this.out.putCounter(value, length);
+      else this.out.putValue(type, value, length);
     }
 
-    let deleted = !merged.has(slot) || timestamp <= max(max(merged.deletion, slot.deletion), column.droppedAt);
-    let won = false;
-    if (!deleted) {
+    let deleted = timestamp <= max(max(this.merged.deletion, column.droppedAt), path ? this.collectionDeletion : NONE);
+    let won = true;
+    if (!this.lone && !deleted) {
       const winner = path ? this.winnerAt(slot, path, pathLength) : slot;
-      deleted = winner.ttl === DEAD && ttl !== DEAD;
-      won = slot.counter && ttl !== DEAD ? contributes(slot.cells, value) : winner.value === value;
+      deleted = !this.merged.has(slot) || (winner.ttl === DEAD && ttl !== DEAD);
+      won = !deleted && slot.counter && ttl !== DEAD ? contributes(slot.cells, value) : winner.value === value;
     }
-    this.putWrite(
-      ttl === DEAD ? Written.CellDeletion : Written.Cell,
-      timestamp,
-      ttl,
-      expires,
-      status(deleted, won, max(ttl, 0), expires),
-    );
+    const kind = ttl === DEAD ? Written.CellDeletion : Written.Cell;
+    this.put(kind, slot, timestamp, ttl, expires, status(deleted, won, max(ttl, 0), expires));
   }
 
   private winnerAt(slot: Slot, path: usize, length: u32): Cell {
@@ -189,49 +163,19 @@ export class CellsView {
     return slot.cell(this.winner);
   }
 
-  /** Gives the type of the cell's value, or 0 if it has none. */
-  private putPath(type: Type, slot: Slot, path: usize, length: u32): Type {
-    const paths = Output.own.get(CellsColumn.Path);
-    const valueType = type.cellType(path, length);
-    if (paths) {
-      if (type.kind === Kind.Tuple) paths.heap.add(valueType.name, valueType.nameLength);
-      else render(paths.heap, type.kind === Kind.List ? slot.pathType : type.children.at(0), path, length);
-      paths.closeString(Batch.rows);
-    }
-    return type.kind === Kind.Set ? changetype<Type>(0) : valueType;
-  }
-
-  private renderCounter(out: Buffer, value: usize, length: u32): void {
-    this.shards.length = 0;
-    if (length) mergeCounter(this.shards, value, length);
-    renderInteger(out, counterTotal(this.shards));
-  }
-
   /** A deletion is live while it is in force: no wider one covers it, and none of its own kind is newer. */
-  private putDeletion(kind: Written, timestamp: i64, deletedAt: i64, wider: i64, newest: i64): void {
+  @inline private putDeletion(kind: Written, slot: Slot, timestamp: i64, deletedAt: i64, wider: i64, newest: i64): void {
     if (timestamp !== NONE)
-      this.putWrite(kind, timestamp, DEAD, deletedAt, status(timestamp <= wider, timestamp >= newest, 0, 0));
+      this.put(kind, slot, timestamp, DEAD, deletedAt, status(timestamp <= wider, timestamp >= newest, 0, 0));
   }
 
-  private putWrite(kind: Written, timestamp: i64, ttl: i32, expires: i64, status: Status): void {
-    if (this.hasClustering) putClustering(this.cursor.clustering);
-    this.kinds.at(kind).put();
-    Output.putNumber(CellsColumn.WriteTime, timestamp);
-    if (ttl > 0) Output.putNumber(CellsColumn.Ttl, ttl);
-    if (ttl) Output.putNumber(ttl === DEAD ? CellsColumn.DeletedAt : CellsColumn.ExpiresAt, expires * MICROSECONDS);
-    this.statuses.at(status).put();
-    this.fileNames.at(this.cursor.file).put();
-    Output.endRowAndReserve();
+  private put(kind: Written, slot: Slot, timestamp: i64, ttl: i32, expires: i64, status: Status): void {
+    this.putRowWrite();
+    this.out.addRow(kind, slot);
+    this.out.putWrite(timestamp, ttl, expires, status);
   }
 }
 
 function status(deleted: bool, won: bool, ttl: i32, expires: i64): Status {
   return deleted ? Status.Deleted : !won ? Status.Overwritten : Rules.isLive(ttl, expires) ? Status.Live : Status.Expired;
-}
-
-function wordsOf(column: CellsColumn, texts: StaticArray<string>): List<Word> {
-  const builder = takeWords(Output.own.get(column));
-  const words = new List<Word>();
-  for (let i = 0; i < texts.length; i++) words.push(Word.of(builder, unchecked(texts[i])));
-  return words;
 }

@@ -73,7 +73,11 @@ function put(existed: bool, exists: bool, isRow: bool): void {
     putMerged(side.row, Batch.rows);
     putClustering(Merge.versions.at(0).clustering);
   }
-  Output.putWord(CHANGE_COLUMN, !exists ? 'delete' : existed ? 'update' : 'insert');
+  const changes = Output.own.get(CHANGE_COLUMN);
+  if (changes) {
+    changes.heap.addAscii(!exists ? 'delete' : existed ? 'update' : 'insert');
+    changes.closeString(Batch.rows);
+  }
   Output.endRow();
 }
 

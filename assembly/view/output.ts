@@ -47,7 +47,7 @@ export class Output {
   }
 
   /** As `endRow`, for a view that may write any number of rows before the merge looks at the batch again. */
-  static endRowAndReserve(): void {
+  @inline static endRowAndReserve(): void {
     Output.endRow();
     if (Batch.rows >= Output.reserved) Output.reserve(Batch.rows * 2);
   }
@@ -61,13 +61,6 @@ export class Output {
     const builder = Output.own.get(column);
     if (builder) builder.putNumber(Batch.rows, value);
   }
-
-  static putWord(column: u32, word: string): void {
-    const builder = Output.own.get(column);
-    if (!builder) return;
-    builder.heap.addAscii(word);
-    builder.closeString(Batch.rows);
-  }
 }
 
 export function putClustering(clustering: Clustering): void {
@@ -79,6 +72,16 @@ export function putClustering(clustering: Clustering): void {
     if (builder && (clustering.length(i) < 0 || !builder.tryPut(Batch.rows, clustering.value(i), clustering.length(i)))) break;
   }
   for (; i < count; i++) if (builders.at(i)) builders.at(i).putValue(Batch.rows, clustering.value(i), clustering.length(i));
+}
+
+/** Writes one clustering into the rows from `start` on. */
+export function fillClustering(clustering: Clustering, start: u32): void {
+  for (let i: u32 = 0; i < min(Output.clustering.length, clustering.size); i++) {
+    const builder = Output.clustering.at(i);
+    if (!builder) continue;
+    fill(builder, start, clustering.value(i), clustering.length(i));
+    if (builder.hasOffsets) Batch.bytes += max(clustering.length(i), 0) * (Batch.rows - start - 1);
+  }
 }
 
 /** Writes the partition key into the rows that the partition has added to the batch. It is decoded once for them all. */

@@ -24,7 +24,7 @@ export interface Batch {
 const VECTORS_BYTES = 1 << 20;
 const MAX_SPARE_BYTES = 8 << 20;
 const MAX_SPARES = 16;
-const BUFFER_FIELDS = [Node.Validity, Node.Data, Node.Heap];
+const BUFFER_FIELDS = [Node.Validity, Node.Data, Node.Heap, Node.Long];
 const aligned = (length: number): number => (length + 15) & ~15;
 
 const spares: ArrayBuffer[] = [];
