@@ -25,11 +25,9 @@ export function reset(): void {
 }
 
 export function newType(kind: Kind, descending: bool, unprefixedLength: i32, size: u32, dimension: u32): Type {
-  const type = new Type();
-  type.kind = kind;
+  const type = Type.of(kind, size);
   type.descending = descending;
   type.unprefixedLength = unprefixedLength;
-  type.size = size;
   type.dimension = dimension;
   return type;
 }

@@ -186,8 +186,21 @@ export class Builder {
     this.length = end;
   }
 
+  /** Writes 32-bit values from `index` on, which is the next. They lie `stride` apart, from `at` up to `end`. */
+  @inline gather(index: u32, at: usize, end: usize, stride: u32): void {
+    const data = this.data;
+    for (; at < end; at += stride) store<u32>(data + index++ * 4, load<u32>(at));
+    this.length = index;
+  }
+
+  /** For a caller that writes each index itself. */
+  @inline setNull(index: u32): void {
+    store<u8>(this.validity + (index >> 3), <u32>load<u8>(this.validity + (index >> 3)) & ~(1 << (index & 7)));
+    this.hasNulls = true;
+  }
+
   /** Makes what was added to `heap` since the last value the string at `index`. */
-  @inline closeString(index: u32): void {
+  closeString(index: u32): void {
     this.open(index);
     Batch.bytes += this.heap.length - load<u32>(this.data + index * 4);
     store<u32>(this.data + index * 4, this.heap.length, 4);

@@ -31,14 +31,6 @@ export class Word {
   @inline fill(builder: Builder, end: u32): void {
     if (builder) builder.fill(i32x4.splat(changetype<i32>(this)), builder.length, end, 4);
   }
-
-  /** The same where it lacks one. */
-  @inline put(builder: Builder, row: u32): void {
-    if (builder) {
-      store<Word>(builder.data + row * 4, this);
-      builder.length = row + 1;
-    }
-  }
 }
 
 /** Gives the word if all `count` references are to one, and otherwise 0. */

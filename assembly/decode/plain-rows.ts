@@ -11,12 +11,27 @@ export const MAX_RUN: u32 = 128;
 /** A longer row gains nothing from it, and a row's list of columns then has another form. */
 const MAX_COLUMNS: u32 = 63;
 const MAX_CLUSTERING: u32 = 32;
-const COLUMN_STRIDE: u32 = MAX_RUN * 8 + 64;
+export const COLUMN_STRIDE: u32 = MAX_RUN * 8 + 64;
+
+/** When a row was written. `expires` means nothing without a TTL. */
+@unmanaged
+class Head {
+  timestamp: i64;
+  expires: i64;
+  ttl: i32;
+}
+
+const HEAD_BYTES: u32 = 24;
 
 @unmanaged
 export class PlainRows {
   /** For each clustering column, then each stored one: an address and a length (negative: null) for each row. */
   values: usize = allocate((MAX_CLUSTERING + MAX_COLUMNS + 1) * COLUMN_STRIDE);
+  heads: usize = allocate(MAX_RUN * HEAD_BYTES);
+
+  @inline head(row: u32): Head {
+    return changetype<Head>(this.heads + row * HEAD_BYTES);
+  }
 
   @inline column(index: u32): usize {
     return this.values + index * COLUMN_STRIDE;
@@ -65,12 +80,17 @@ export class PlainRows {
       const timestamp = row.minTimestamp + Vint.value(at, size);
       if (timestamp <= deletion || timestamp > asOf) break;
       at += size;
+      const head = this.head(count);
+      head.timestamp = timestamp;
+      head.ttl = 0;
       if (flags & RowFlag.Ttl) {
         size = Vint.size(at);
-        if (<u32>(row.minTtl + <i32>Vint.value(at, size) - 1) >= <u32>i32.MAX_VALUE - 1) break;
+        head.ttl = row.minTtl + <i32>Vint.value(at, size);
+        if (<u32>(head.ttl - 1) >= <u32>i32.MAX_VALUE - 1) break;
         at += size;
         size = Vint.size(at);
-        if (row.localTime(Vint.value(at, size)) <= now) break;
+        head.expires = row.localTime(Vint.value(at, size));
+        if (head.expires <= now) break;
         at += size;
       }
       if (withCells && this.passCells(row, flags, entry, at, end) !== end) break;

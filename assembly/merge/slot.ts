@@ -132,8 +132,5 @@ export class Slot extends Cell {
 /** A list's cells are named by a timeuuid, a user type's by a 16-bit position, and the others' by their key. */
 export function pathTypeOf(type: Type): Type {
   if (type.kind === Kind.Set || type.kind === Kind.Map) return type.children.at(0);
-  const path = new Type();
-  path.kind = type.kind === Kind.List ? Kind.TimeUuid : Kind.Integer;
-  path.size = type.kind === Kind.List ? 16 : 2;
-  return path;
+  return type.kind === Kind.List ? Type.of(Kind.TimeUuid, 16) : Type.of(Kind.Integer, 2);
 }

@@ -2,57 +2,41 @@
 import { Kind } from '../abi';
 import { Buffer, Bytes } from '../bytes';
 import { spell } from './number';
-import {
-  renderDate,
-  renderDuration,
-  renderFloat,
-  renderHex,
-  renderInet,
-  renderInteger,
-  renderNumber,
-  renderTime,
-  renderTimestamp,
-  renderUuid,
-} from './render-scalar';
+import { renderDuration, renderHex, renderInet, renderNumber } from './render-scalar';
+import { MAX_SPELLED, Spell } from './spell';
 import { Type } from './type';
 import { isUtf8 } from './utf8';
 
 const QUOTE: u32 = 34;
 
+export class Render {
+  /** `render`, for a loop. */
+  @inline static value(out: Buffer, type: Type, value: usize, length: u32): void {
+    const at = out.room(length + MAX_SPELLED);
+    const kind = type.kind;
+    let end: usize = 0;
+    if (kind === Kind.Text) end = Bytes.copyText(at, value, length) && !isUtf8(value, length) ? 0 : at + length;
+    else if (length === type.size && length) end = Spell.scalar(at, kind, value, length);
+    if (end) out.length = end - out.start;
+    else renderOther(out, type, value, length);
+  }
+}
+
 /** An empty value gives no text, unless it is a blob. */
 export function render(out: Buffer, type: Type, value: usize, length: u32): void {
+  Render.value(out, type, value, length);
+}
+
+function renderOther(out: Buffer, type: Type, value: usize, length: u32): void {
   if (!length && type.kind !== Kind.Blob) return;
   type.checkSize(value, length);
   switch (type.kind) {
-    case Kind.Boolean:
-      out.addAscii(load<u8>(value) ? 'true' : 'false');
-      break;
-    case Kind.Integer:
-      renderInteger(out, Bytes.signed(value, length));
-      break;
     case Kind.Varint:
     case Kind.Decimal:
       renderNumber(out, spell(type, value, length));
       break;
-    case Kind.Float:
-      renderFloat(out, value, length);
-      break;
     case Kind.Inet:
       renderInet(out, value, length);
-      break;
-    case Kind.Uuid:
-    case Kind.TimeUuid:
-      renderUuid(out, value);
-      break;
-    case Kind.Date:
-      renderDate(out, Bytes.i32(value) ^ i32.MIN_VALUE);
-      break;
-    case Kind.Time:
-      renderTime(out, Bytes.u64(value));
-      break;
-    case Kind.Timestamp:
-    case Kind.LegacyTimestamp:
-      renderTimestamp(out, Bytes.u64(value));
       break;
     case Kind.Duration:
       renderDuration(out, value, length);
@@ -65,12 +49,8 @@ export function render(out: Buffer, type: Type, value: usize, length: u32): void
       renderParts(out, type, value, length);
       break;
     default:
-      if (type.kind === Kind.Text && (!Bytes.copyText(out.room(length), value, length) || isUtf8(value, length)))
-        out.length += length;
-      else {
-        out.addAscii('0x');
-        renderHex(out, value, length);
-      }
+      out.addAscii('0x');
+      renderHex(out, value, length);
   }
 }
 

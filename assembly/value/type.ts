@@ -21,6 +21,13 @@ export class Type {
   parts: Parts = new Parts();
   otherParts: Parts = new Parts();
 
+  static of(kind: Kind, size: u32): Type {
+    const type = new Type();
+    type.kind = kind;
+    type.size = size;
+    return type;
+  }
+
   @inline checkSize(value: usize, length: u32): void {
     if (this.size && length !== this.size) damaged(value, "a value's length does not fit its column's type");
   }

@@ -1,11 +1,13 @@
 // One row for each stored cell, row marker and deletion, with what became of it. A row that has several versions is
 // merged first, to learn what won, and then decoded again.
 import { CellsColumn, Kind } from '../abi';
+import { Buffer } from '../bytes';
 import { Batch } from '../column/builder';
 import { Cursor, MarkerKind } from '../decode/cursor';
+import { PlainRows } from '../decode/plain-rows';
 import { DEAD, NONE, StoredColumn, StoredRow } from '../decode/row';
 import { Cell, Rules } from '../merge/cell';
-import { contributes } from '../merge/counter';
+import { contributes, counterTotal, mergeCounter } from '../merge/counter';
 import { Merge } from '../merge/merge';
 import { MergedRow } from '../merge/merged-row';
 import { Slot } from '../merge/slot';
@@ -15,10 +17,13 @@ import { CellColumns, Status, Written } from './cell-columns';
 import { fillPartitionKey, Output } from './output';
 
 const NO_SLOT = changetype<Slot>(0);
+const NO_VALUE = changetype<Type>(0);
+const TOTAL = memory.data(16, 8);
 
 @unmanaged
 export class CellsView {
   out: CellColumns = new CellColumns();
+  run: PlainRows = new PlainRows();
   /** A counter's shards are judged by the merge, even in a row that has one version. */
   hasCounters: bool = false;
 
@@ -31,6 +36,9 @@ export class CellsView {
   /** The deletion of the collection that is being decoded, and how far into its winning cells the decoder has come. */
   collectionDeletion: i64 = NONE;
   winner: u32 = 0;
+  /** A counter's cell is shown as a bigint, the sum of its shards. */
+  shards: Buffer = new Buffer();
+  bigint: Type = Type.of(Kind.Integer, 8);
 
   constructor() {
     const slots = Merge.side.slots;
@@ -74,7 +82,13 @@ export class CellsView {
     this.row();
   }
 
-  @inline plainRows(_cursor: Cursor): void {}
+  plainRows(cursor: Cursor): void {
+    const most = Output.roomForRun(cursor.row.columnCount + 1);
+    const count = this.run.pass(cursor, most, true, Merge.side.around, Rules.asOf, Rules.now);
+    if (!count) return;
+    this.out.putRun(this.run, cursor, count);
+    Output.endRun();
+  }
 
   row(): void {
     const side = Merge.side;
@@ -95,7 +109,7 @@ export class CellsView {
     if (row.timestamp !== NONE) {
       const deleted = row.timestamp <= merged.deletion || merged.marker.ttl === DEAD;
       this.rowStatus = status(deleted, merged.marker.value === changetype<usize>(row), row.ttl, row.expires);
-      this.out.addRow(Written.Marker, NO_SLOT);
+      this.out.note(Written.Marker, NO_SLOT, NO_VALUE, 0, 0);
     }
     this.putDeletion(Written.RowDeletion, NO_SLOT, row.deletion, row.deletedAt, around, merged.deletion);
     const newest = max(merged.deletion, merged.marker.timestamp);
@@ -104,15 +118,14 @@ export class CellsView {
     this.putRowWrite();
   }
 
-  /** Completes the marker and the plain cells. */
+  /** Adds the marker and the plain cells that have been noted. */
   @inline private putRowWrite(): void {
-    if (this.out.waiting) this.out.putWrite(this.stored.timestamp, this.stored.ttl, this.stored.expires, this.rowStatus);
+    if (this.out.hasNotes) this.out.putWrite(this.stored.timestamp, this.stored.ttl, this.stored.expires, this.rowStatus);
   }
 
   @inline plainCell(_row: StoredRow, column: StoredColumn, value: usize, length: u32): bool {
     const slot = changetype<Slot>(column.slot);
-    this.out.putValue(slot.type, value, length);
-    this.out.addRow(Written.Cell, slot);
+    this.out.note(Written.Cell, slot, slot.type, value, length);
     return true;
   }
 
@@ -138,11 +151,11 @@ export class CellsView {
   ): void {
     const slot = changetype<Slot>(column.slot);
     let type = timestamp <= column.droppedAt ? changetype<Type>(column.type) : slot.type;
+    this.putRowWrite();
     if (path) type = this.out.putPath(type, slot, path, pathLength);
-    if (type && ttl !== DEAD) {
-      if (type.kind === Kind.Counter) this.out.putCounter(value, length);
-      else this.out.putValue(type, value, length);
-    }
+    if (ttl === DEAD) this.out.note(Written.CellDeletion, slot, NO_VALUE, 0, 0);
+    else if (type && type.kind === Kind.Counter) this.noteCounter(slot, value, length);
+    else this.out.note(Written.Cell, slot, type, value, length);
 
     let deleted = timestamp <= max(max(this.merged.deletion, column.droppedAt), path ? this.collectionDeletion : NONE);
     let won = true;
@@ -151,8 +164,14 @@ export class CellsView {
       deleted = !this.merged.has(slot) || (winner.ttl === DEAD && ttl !== DEAD);
       won = !deleted && slot.counter && ttl !== DEAD ? contributes(slot.cells, value) : winner.value === value;
     }
-    const kind = ttl === DEAD ? Written.CellDeletion : Written.Cell;
-    this.put(kind, slot, timestamp, ttl, expires, status(deleted, won, max(ttl, 0), expires));
+    this.out.putWrite(timestamp, ttl, expires, status(deleted, won, max(ttl, 0), expires));
+  }
+
+  private noteCounter(slot: Slot, value: usize, length: u32): void {
+    this.shards.length = 0;
+    if (length) mergeCounter(this.shards, value, length);
+    store<i64>(TOTAL, bswap(counterTotal(this.shards)));
+    this.out.note(Written.Cell, slot, this.bigint, TOTAL, 8);
   }
 
   private winnerAt(slot: Slot, path: usize, length: u32): Cell {
@@ -165,14 +184,10 @@ export class CellsView {
 
   /** A deletion is live while it is in force: no wider one covers it, and none of its own kind is newer. */
   @inline private putDeletion(kind: Written, slot: Slot, timestamp: i64, deletedAt: i64, wider: i64, newest: i64): void {
-    if (timestamp !== NONE)
-      this.put(kind, slot, timestamp, DEAD, deletedAt, status(timestamp <= wider, timestamp >= newest, 0, 0));
-  }
-
-  private put(kind: Written, slot: Slot, timestamp: i64, ttl: i32, expires: i64, status: Status): void {
+    if (timestamp === NONE) return;
     this.putRowWrite();
-    this.out.addRow(kind, slot);
-    this.out.putWrite(timestamp, ttl, expires, status);
+    this.out.note(kind, slot, NO_VALUE, 0, 0);
+    this.out.putWrite(timestamp, DEAD, deletedAt, status(timestamp <= wider, timestamp >= newest, 0, 0));
   }
 }
 

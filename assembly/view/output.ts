@@ -3,6 +3,7 @@ import { Kind, Target } from '../abi';
 import { List } from '../bytes';
 import { Batch, Builder } from '../column/builder';
 import { Clustering } from '../decode/clustering';
+import { MAX_RUN } from '../decode/plain-rows';
 import { CELL_BYTES, Cell, Rules } from '../merge/cell';
 import { counterTotal } from '../merge/counter';
 import { Merge } from '../merge/merge';
@@ -46,10 +47,26 @@ export class Output {
     Batch.bytes += Output.repeatedBytes;
   }
 
-  /** As `endRow`, for a view that may write any number of rows before the merge looks at the batch again. */
-  @inline static endRowAndReserve(): void {
-    Output.endRow();
+  /**
+   * For a view that may write any number of rows before the merge looks at the batch again. Leaves room for one more, and
+   * gives the index of the first.
+   */
+  @inline static addRows(count: u32): u32 {
+    const first = Batch.rows;
+    Batch.rows += count;
+    Batch.bytes += count * Output.repeatedBytes;
     if (Batch.rows >= Output.reserved) Output.reserve(Batch.rows * 2);
+    return first;
+  }
+
+  /** How many plain rows may follow, if each gives up to `each` rows. Only a row at hand can end a batch. */
+  @inline static roomForRun(each: u32): u32 {
+    return min(MAX_RUN, min((Batch.maxBytes - Batch.bytes) / (Output.repeatedBytes + 1), Batch.maxRows - Batch.rows - 1) / each);
+  }
+
+  /** So a run leaves it short of full. */
+  @inline static endRun(): void {
+    Batch.bytes = min(Batch.bytes, Batch.maxBytes - 1);
   }
 
   static reserve(rows: u32): void {
@@ -78,10 +95,31 @@ export function putClustering(clustering: Clustering): void {
 export function fillClustering(clustering: Clustering, start: u32): void {
   for (let i: u32 = 0; i < min(Output.clustering.length, clustering.size); i++) {
     const builder = Output.clustering.at(i);
-    if (!builder) continue;
-    fill(builder, start, clustering.value(i), clustering.length(i));
-    if (builder.hasOffsets) Batch.bytes += max(clustering.length(i), 0) * (Batch.rows - start - 1);
+    if (builder) fillCounted(builder, start, Batch.rows, clustering.value(i), clustering.length(i));
   }
+}
+
+/** Writes `count` values from `start` on, each up to its index in `ends`. `entries` has an address and a length for each. */
+export function fillRuns(builder: Builder, entries: usize, start: u32, ends: usize, count: u32): void {
+  for (const last = ends + count * 4; ends < last; ends += 4, entries += 8) {
+    const end = load<u32>(ends);
+    const value = load<u32>(entries);
+    const length = load<i32>(entries, 4);
+    if (length !== builder.verbatim || length < 4) fillCounted(builder, start, end, value, length);
+    else
+      builder.fill(
+        length === 8 ? v128.load64_splat(value) : length === 4 ? v128.load32_splat(value) : v128.load(value),
+        start,
+        end,
+        length,
+      );
+    start = end;
+  }
+}
+
+function fillCounted(builder: Builder, start: u32, end: u32, value: usize, length: i32): void {
+  fill(builder, start, end, value, length);
+  if (builder.hasOffsets) Batch.bytes += max(length, 0) * (end - start - 1);
 }
 
 /** Writes the partition key into the rows that the partition has added to the batch. It is decoded once for them all. */
@@ -92,21 +130,21 @@ export function fillPartitionKey(): void {
   const key = Merge.group.at(0).key.bytes;
   const type = Output.keyType;
   if (!type) {
-    fill(Output.partitionKey.at(0), start, key.start, key.length);
+    fill(Output.partitionKey.at(0), start, Batch.rows, key.start, key.length);
     return;
   }
   type.parts.open(type, key.start, key.length);
   for (let i: u32 = 0; i < Output.partitionKey.length; i++) {
     type.parts.next(type);
-    if (Output.partitionKey.at(i)) fill(Output.partitionKey.at(i), start, type.parts.value, type.parts.length);
+    if (Output.partitionKey.at(i)) fill(Output.partitionKey.at(i), start, Batch.rows, type.parts.value, type.parts.length);
   }
 }
 
-function fill(builder: Builder, start: u32, value: usize, length: i32): void {
+function fill(builder: Builder, start: u32, end: u32, value: usize, length: i32): void {
   builder.put(start, value, length);
-  if (start + 1 === Batch.rows || builder.length <= start) return;
-  if (builder.target < Target.List) builder.repeat(Batch.rows);
-  else for (let row = start + 1; row < Batch.rows; row++) builder.putValue(row, value, length);
+  if (start + 1 === end || builder.length <= start) return;
+  if (builder.target < Target.List) builder.repeat(end);
+  else for (let row = start + 1; row < end; row++) builder.putValue(row, value, length);
 }
 
 /** Writes the wanted columns of a merged row. */

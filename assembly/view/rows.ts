@@ -2,7 +2,7 @@
 import { Rule, SlotFlag } from '../abi';
 import { Batch, Builder } from '../column/builder';
 import { Cursor } from '../decode/cursor';
-import { MAX_RUN, PlainRows } from '../decode/plain-rows';
+import { PlainRows } from '../decode/plain-rows';
 import { NONE, StoredColumn, StoredRow } from '../decode/row';
 import { Rules } from '../merge/cell';
 import { counterTotal } from '../merge/counter';
@@ -81,11 +81,9 @@ export class RowsView {
     }
   }
 
-  /** Takes the plain rows that follow. It leaves the batch short of full, since only a row at hand can end one. */
   plainRows(cursor: Cursor): void {
     const run = this.run;
-    const room = (Batch.maxBytes - Batch.bytes) / (Output.repeatedBytes + 1);
-    const most = min(min(MAX_RUN, room), Batch.maxRows - Batch.rows - 1);
+    const most = Output.roomForRun(1);
     const count = this.direct ? run.pass(cursor, most, this.wantsCells, Merge.side.around, Rules.asOf, Rules.now) : 0;
     if (!count) return;
     for (let i: u32 = 0; i < Output.clustering.length; i++) {
@@ -95,8 +93,8 @@ export class RowsView {
       const builder = changetype<Builder>(cursor.row.column(i).builder);
       if (builder) builder.putMany(Batch.rows, run.column(cursor.clusteringCount + i), count);
     }
-    Batch.rows += count;
-    Batch.bytes = min(Batch.bytes + count * Output.repeatedBytes, Batch.maxBytes - 1);
+    Output.addRows(count);
+    Output.endRun();
     Merge.side.hadRow = true;
   }
 
@@ -133,7 +131,7 @@ export class RowsView {
         else Output.entryValue.putValue(Batch.rows, cell.value, cell.length);
       }
       if (Output.lastModified) Output.lastModified.putNumber(Batch.rows, cell.timestamp);
-      Output.endRowAndReserve();
+      Output.addRows(1);
     }
   }
 
