@@ -253,11 +253,14 @@ export class Builder {
         Bytes.copy(target, this.heap.start + start, length);
         store<u32>(this.data + index * 4, target + length - this.heap.start, 4);
       }
-    } else {
-      const value = v128.load(this.data + (index - 1) * this.width);
-      for (; index < end; index++) v128.store(this.data + index * this.width, value);
-    }
-    this.length = end;
+      this.length = end;
+    } else this.fillFrom(this.data + (index - 1) * this.width, index, end);
+  }
+
+  /** Writes copies of a fixed-width entry from `start` up to `end`. */
+  @inline fillFrom(entry: usize, start: u32, end: u32): void {
+    const order = v128.and(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), i8x16.splat(<i8>(this.width - 1)));
+    this.fill(i8x16.swizzle(v128.load(entry), order), start, end, this.width);
   }
 
   private putOther(index: u32, value: usize, length: i32): void {

@@ -7,29 +7,23 @@ import { Word } from './word';
 const INLINE: u32 = 12;
 /** Sixteen set bytes, then sixteen clear ones: a load from inside keeps a value's first bytes. */
 const KEEP = memory.data<i64>([-1, -1, 0, 0]);
-const SPARE = memory.data(8, 8);
 
 let vectors: u32 = 0;
 
 class Entry {
-  @inline static write(entry: usize, text: usize, length: u32, offset: u32): void {
+  /** A long string then needs `point`. */
+  @inline static write(entry: usize, text: usize, length: u32): void {
     v128.store(entry, v128.and(v128.load(text - 4), v128.load(KEEP + 12 - min(length, INLINE))));
     store<u32>(entry, length);
-    // A short string's offset is written to a spare word, which saves a branch.
-    store<u64>(select<usize>(entry + 8, SPARE, length > INLINE), offset);
   }
 
-  /** Gives the new end of the list. */
-  @inline static listIfLong(long: usize, index: u32, length: u32): usize {
-    store<u32>(long, index);
-    return long + 4 * <u32>(length > INLINE);
+  @inline static point(entry: usize, offset: u32): void {
+    store<u64>(entry, offset, 8);
   }
 
-  @inline static writeAt(index: u32, entries: usize, offsets: usize, heap: usize, base: u32, long: usize): usize {
+  @inline static writeAt(index: u32, entries: usize, offsets: usize, heap: usize): void {
     const start = load<u32>(offsets + index * 4);
-    const length = load<u32>(offsets + index * 4, 4) - start;
-    Entry.write(entries + index * 16, heap + start, length, start - base);
-    return Entry.listIfLong(long, index, length);
+    Entry.write(entries + index * 16, heap + start, load<u32>(offsets + index * 4, 4) - start);
   }
 }
 
@@ -38,16 +32,31 @@ class Entry {
  * zero. `validity` is 0 if few are null. Gives the end of the list.
  */
 export function writeStringEntries(entries: usize, offsets: usize, count: u32, heap: usize, validity: usize, long: usize): usize {
-  const base = load<u32>(offsets);
-  if (!validity) {
-    for (let i: u32 = 0; i < count; i++) long = Entry.writeAt(i, entries, offsets, heap, base, long);
-    return long;
+  if (!validity) for (let i: u32 = 0; i < count; i++) Entry.writeAt(i, entries, offsets, heap);
+  else {
+    memory.fill(entries, 0, count * 16);
+    for (let first: u32 = 0; first < count; first += 64) {
+      for (let valid = load<u64>(validity + (first >> 3)); valid; valid &= valid - 1) {
+        const i = first + <u32>ctz(valid);
+        if (i < count) Entry.writeAt(i, entries, offsets, heap);
+      }
+    }
   }
-  memory.fill(entries, 0, count * 16);
-  for (let first: u32 = 0; first < count; first += 64) {
-    for (let valid = load<u64>(validity + (first >> 3)); valid; valid &= valid - 1) {
-      const i = first + <u32>ctz(valid);
-      if (i < count) long = Entry.writeAt(i, entries, offsets, heap, base, long);
+  return pointLongStrings(entries, offsets, count, long);
+}
+
+function pointLongStrings(entries: usize, offsets: usize, count: u32, long: usize): usize {
+  const base = load<u32>(offsets);
+  for (let first: u32 = 0; first < count; first += 32) {
+    const left = min<u32>(count - first, 32);
+    let bits: u32 = 0;
+    for (let i: u32 = 0, at = offsets + first * 4; i < left; i += 4, at += 16) {
+      bits |= i32x4.bitmask(i32x4.gt_s(i32x4.sub(v128.load(at, 4), v128.load(at)), i32x4.splat(INLINE))) << i;
+    }
+    for (bits &= u32.MAX_VALUE >> (32 - left); bits; bits &= bits - 1, long += 4) {
+      const index = first + ctz(bits);
+      Entry.point(entries + index * 16, load<u32>(offsets + index * 4) - base);
+      store<u32>(long, index);
     }
   }
   return long;
@@ -60,11 +69,17 @@ export function writeWordEntries(entries: usize, words: usize, count: u32, heap:
   for (let i = copyKnown(entries, words, 0, count, vector); i < count; i = copyKnown(entries, words, i, count, vector)) {
     const word = load<Word>(words + i * 4);
     const text = word.text;
-    Entry.write(changetype<usize>(word) + offsetof<Word>('entry'), text.start, text.length, heap.length);
-    if (text.length > INLINE) heap.add(text.start, text.length);
+    const entry = changetype<usize>(word) + offsetof<Word>('entry');
+    Entry.write(entry, text.start, text.length);
     word.vector = vector;
+    if (text.length <= INLINE) continue;
+    Entry.point(entry, heap.length);
+    heap.add(text.start, text.length);
   }
-  for (let i: u32 = 0; heap.length && i < count; i++) long = Entry.listIfLong(long, i, load<u32>(entries + i * 16));
+  for (let i: u32 = 0; heap.length && i < count; i++) {
+    store<u32>(long, i);
+    long += 4 * <u32>(load<u32>(entries + i * 16) > INLINE);
+  }
   return long;
 }
 

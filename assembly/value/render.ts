@@ -8,6 +8,7 @@ import { Type } from './type';
 import { isUtf8 } from './utf8';
 
 const QUOTE: u32 = 34;
+const BACKSLASH: u32 = 92;
 
 export class Render {
   /** `render`, for a loop. */
@@ -92,14 +93,29 @@ export function renderJson(out: Buffer, type: Type, value: usize, length: i32): 
 function renderQuoted(out: Buffer, text: usize, length: u32): void {
   out.addByte(QUOTE);
   for (const end = text + length; text < end; text++) {
+    const plain = countUnescaped(text, end - text);
+    out.add(text, plain);
+    text += plain;
+    if (text === end) break;
     const byte = <u32>load<u8>(text);
     if (byte < 32) {
       out.addAscii('\\u00');
       renderHex(out, text, 1);
     } else {
-      if (byte === QUOTE || byte === 92) out.addByte(92);
+      out.addByte(BACKSLASH);
       out.addByte(byte);
     }
   }
   out.addByte(QUOTE);
+}
+
+/** How many of the first bytes JSON takes as they are. */
+function countUnescaped(text: usize, length: u32): u32 {
+  for (let at: u32 = 0; at < length; at += 16) {
+    const bytes = v128.load(text + at);
+    const marks = v128.or(i8x16.eq(bytes, i8x16.splat(<i8>QUOTE)), i8x16.eq(bytes, i8x16.splat(<i8>BACKSLASH)));
+    const escaped = i8x16.bitmask(v128.or(marks, i8x16.lt_u(bytes, i8x16.splat(32))));
+    if (escaped) return min(at + ctz(escaped), length);
+  }
+  return length;
 }

@@ -62,6 +62,12 @@ export class Spell {
     return at + <u32>(value >>> 63);
   }
 
+  /** Inlined and unsigned, so that V8 multiplies instead. */
+  @inline static floorDivide(dividend: i64, divisor: u64): i64 {
+    const sign = dividend >> 63;
+    return (<u64>(dividend ^ sign) / divisor) ^ sign;
+  }
+
   /** Up to eight characters, with the digits of `value` laid over their zeros. */
   @inline static form(at: usize, form: string, value: u32): usize {
     store<u64>(at, Bytes.ascii(changetype<usize>(form)) | (Places.eight(value) >> (64 - 8 * form.length)));
@@ -119,7 +125,7 @@ function uuid(at: usize, value: usize): usize {
 /** The proleptic Gregorian date, worked out in 400-year eras that start on 1 March. */
 function date(at: usize, days: i64): usize {
   const sinceYearZero = days + 719468;
-  const era = floorDivide(sinceYearZero, 146097);
+  const era = Spell.floorDivide(sinceYearZero, 146097);
   const dayOfEra = <u32>(sinceYearZero - era * 146097);
   const yearOfEra = (dayOfEra - dayOfEra / 1460 + dayOfEra / 36524 - dayOfEra / 146096) / 365;
   const dayOfYear = dayOfEra - (365 * yearOfEra + yearOfEra / 4 - yearOfEra / 100);
@@ -144,16 +150,11 @@ function time(at: usize, nanoseconds: i64): usize {
 }
 
 function timestamp(at: usize, milliseconds: i64): usize {
-  const days = floorDivide(milliseconds, DAY_MS);
+  const days = Spell.floorDivide(milliseconds, DAY_MS);
   const sinceMidnight = <u32>(milliseconds - days * DAY_MS);
   const seconds = sinceMidnight / 1000;
   at = date(at, days);
   store<u8>(at, 32);
   at = Spell.form(at + 1, '00:00:00', (seconds / 3600) * 1000000 + pastTheHour(seconds));
   return Spell.form(at, '.000Z', (sinceMidnight % 1000) * 10);
-}
-
-function floorDivide(dividend: i64, divisor: i64): i64 {
-  const quotient = dividend / divisor;
-  return quotient - <i64>(quotient * divisor > dividend);
 }

@@ -105,14 +105,8 @@ export function fillRuns(builder: Builder, entries: usize, start: u32, ends: usi
     const end = load<u32>(ends);
     const value = load<u32>(entries);
     const length = load<i32>(entries, 4);
-    if (length !== builder.verbatim || length < 4) fillCounted(builder, start, end, value, length);
-    else
-      builder.fill(
-        length === 8 ? v128.load64_splat(value) : length === 4 ? v128.load32_splat(value) : v128.load(value),
-        start,
-        end,
-        length,
-      );
+    if (length === builder.verbatim) builder.fillFrom(value, start, end);
+    else fillCounted(builder, start, end, value, length);
     start = end;
   }
 }

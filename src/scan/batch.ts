@@ -49,7 +49,9 @@ export class BatchPacker {
   #used = 0;
   #lastSize = 0;
   #rows = 0;
-  #nodes: number[] = [];
+  #nodes = new Uint32Array();
+  /** How many of the nodes' fields are in use. */
+  #fields = 0;
 
   constructor(
     private readonly core: Core,
@@ -59,12 +61,23 @@ export class BatchPacker {
 
   add(address: Address, rows: number): void {
     const memory = this.core.bytes.buffer;
-    const nodes = new Uint32Array(memory, address >>> 0, this.nodeCount * Node.Fields);
+    const fields = this.nodeCount * Node.Fields;
+    if (this.#fields + 1 + fields > this.#nodes.length) {
+      const nodes = new Uint32Array(2 * this.#fields + 1 + fields);
+      nodes.set(this.#nodes);
+      this.#nodes = nodes;
+    }
+    const nodes = this.#nodes;
+    nodes[this.#fields++] = rows;
+    nodes.set(new Uint32Array(memory, address >>> 0, fields), this.#fields);
+    const first = this.#fields;
+    this.#fields += fields;
     let size = 0;
-    for (let at = 0; at < nodes.length; at += Node.Fields)
+    for (let at = first; at < this.#fields; at += Node.Fields) {
       for (const field of BUFFER_FIELDS) size += aligned(nodes[at + field + 1]!);
+    }
     const bytes = this.#room(size);
-    for (let at = 0; at < nodes.length; at += Node.Fields) {
+    for (let at = first; at < this.#fields; at += Node.Fields) {
       for (const field of BUFFER_FIELDS) {
         const length = aligned(nodes[at + field + 1]!);
         if (length > 0) bytes.set(new Uint8Array(memory, nodes[at + field], length), this.#used);
@@ -72,8 +85,6 @@ export class BatchPacker {
         this.#used += length;
       }
     }
-    this.#nodes.push(rows);
-    for (const field of nodes) this.#nodes.push(field);
     this.#rows += rows;
     this.#lastSize = size;
   }
@@ -96,11 +107,16 @@ export class BatchPacker {
 
   take(): Batch | undefined {
     const bytes = this.#bytes;
-    const batch = bytes && { rows: this.#rows, buffer: bytes.buffer, bytes: bytes.length, nodes: Uint32Array.from(this.#nodes) };
+    const batch = bytes && {
+      rows: this.#rows,
+      buffer: bytes.buffer,
+      bytes: bytes.length,
+      nodes: this.#nodes.slice(0, this.#fields),
+    };
     this.#bytes = undefined;
     this.#used = 0;
     this.#rows = 0;
-    this.#nodes = [];
+    this.#fields = 0;
     return batch;
   }
 }

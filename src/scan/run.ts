@@ -37,7 +37,7 @@ export interface Progress {
 
 const INLINE_BYTES = 3 << 20;
 /** How far a split may run ahead of the consumer. To keep order and all workers busy, it must be able to finish. */
-const CREDIT = 4 << 20;
+const CREDIT = 8 << 20;
 const ORDERED_CREDIT = 32 << 20;
 
 /** Watching for Ctrl-C takes a thread, which the short waits for local files do not need. */
