@@ -5,6 +5,7 @@ Exits 1 if a target is missed. Name the checks to run only those.
 """
 
 import re
+import statistics
 import tempfile
 from argparse import Namespace
 from pathlib import Path
@@ -100,25 +101,28 @@ def inspection(options: Namespace) -> None:
 
 def dump(options: Namespace) -> None:
     """Both go through every cell of the table's largest file. The tool's text is thrown away."""
-    for table in ("readings", "orders"):
+    jobs = {
+        "counted by status": "SELECT status, count(*) FROM {} GROUP BY ALL",
+        "every column counted": "SELECT count(COLUMNS(*)) FROM {}",
+        "every column hashed": statement("scan", "{}", Path()),
+    }
+    for table in TABLES:
         root = make_table(table, options.scale, options.seed)
         data = max(table_directory(root, table).glob("*-Data.db"), key=lambda file: file.stat().st_size)
         with tempfile.TemporaryDirectory() as work:
             settings = Path(work, "cassandra.yaml")
             settings.write_text("partitioner: Murmur3Partitioner\ncommitlog_sync: batch\nendpoint_snitch: SimpleSnitch\n")
             properties = [f"-Dcassandra.storagedir={work}", f"-Dcassandra.config=file://{settings}"]
-            theirs = run_once(quietly([*JAVA, "5.0.9", *properties, "org.apache.cassandra.tools.SSTableExport", str(data)]))
+            theirs = measure(quietly([*JAVA, "5.0.9", *properties, "org.apache.cassandra.tools.SSTableExport", str(data)]))
         cells = f"sstable_cells('{data}', schema := '{root / table}.cql')"
-        for label, sql, least in (
-            ("every column hashed", statement("scan", cells, root), 20),
-            ("counted by status", f"SELECT status, count(*) FROM {cells} GROUP BY ALL", None),
-        ):
-            report(
-                f"{table}, sstabledump against sstable_cells, {label}",
-                theirs.seconds / measure(query(sql)).seconds,
-                "x",
-                least=least,
-            )
+        count = run_once(query(statement("count", cells, root))).answer
+        report(f"{table}, sstabledump of {int(count):,} cells", theirs.seconds, "s")
+        for label, sql in jobs.items():
+            ours, idle = in_turns(query(sql.format(cells)), IDLE)
+            replay = ["node", "bench/replay.js", cells, count, sql.format("replay()")]
+            least = idle.seconds + statistics.median(float(run_once(replay).answer) for _ in range(3))
+            report(f"{table}, {label}: against sstabledump", theirs.seconds / ours.seconds, "x", least=20)
+            report(f"{table}, {label}: with nothing to decode", theirs.seconds / least, "x")
 
 
 CHECKS = {check.__name__: check for check in (start_up, lookups, memory, scaling, js_thread, inspection, dump)}
