@@ -1,8 +1,8 @@
 // DuckDB 2.0 runs streams and prepared statements as EXECUTE, under which it does not see an ORDER BY: with
 // preserve_insertion_order off, its threads then deliver the sorted chunks in any order.
+import { mayDefine } from './statements.js';
 
 const ORDER_BY = /\border(\s|--|\/\*)/i;
-const DEFINITION = /\b(view|macro|function|prepare)\s/i;
 
 /** Gives what must be awaited before each query. It turns the setting on for those that may be sorted, and back for others. */
 export function orderKeeper(run: (sql: string) => Promise<unknown>): (sql: string) => Promise<void> {
@@ -11,7 +11,7 @@ export function orderKeeper(run: (sql: string) => Promise<unknown>): (sql: strin
   let defined = false;
   return async (sql) => {
     const sorted = ORDER_BY.test(sql);
-    defined ||= sorted && DEFINITION.test(sql);
+    defined ||= sorted && mayDefine(sql);
     const wanted = sorted || defined;
     if (wanted === forced) return;
     try {

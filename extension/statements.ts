@@ -64,3 +64,6 @@ export function splitStatements(sql: string): { statements: string[]; complete: 
 
 /** A statement's first token, in upper case. */
 export const firstWord = (statement: string): string => sqlTokens(statement).next().value?.text.toUpperCase() ?? '';
+
+/** Whether it may define a query that later ones use by name. */
+export const mayDefine = (sql: string): boolean => /\b(view|macro|function|prepare)\s/i.test(sql);

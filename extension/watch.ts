@@ -1,9 +1,9 @@
 // Watches the queries of a connection, to give each one clock and to stop its scans when it ends, as after a LIMIT.
 import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBResult } from '@duckdb/node-api';
-import { badArgument } from '../src/errors.js';
 import { orderKeeper } from './keep-order.js';
 import { prepareRewritten, rewriter } from './pushdown/index.js';
 import type { Session } from './session.js';
+import { StartGuard } from './start-guard.js';
 
 type Method = (...parameters: never[]) => unknown;
 type Around<M extends Method> = (original: M, ...parameters: Parameters<M>) => ReturnType<M>;
@@ -18,6 +18,7 @@ export function watch(connection: DuckDBConnection, session: Session): void {
   const runUnwatched = connection.run.bind(connection);
   const rewrite = rewriter(runUnwatched);
   const keepOrder = orderKeeper(runUnwatched);
+  const startGuard = new StartGuard(session);
   let queue: Promise<unknown> = Promise.resolve();
   let threadsMayHaveChanged = false;
 
@@ -26,6 +27,7 @@ export function watch(connection: DuckDBConnection, session: Session): void {
     const result = queue.then(async () => {
       if (threadsMayHaveChanged) session.threads = await readThreads(runUnwatched);
       threadsMayHaveChanged = /\b(set|reset|pragma)\b[^;]*threads/i.test(sql);
+      startGuard.note(sql);
       await keepOrder(sql);
       session.queryStarts();
       return execute();
@@ -63,25 +65,17 @@ export function watch(connection: DuckDBConnection, session: Session): void {
     return prepared;
   }
 
-  /** `start` binds again while it blocks this thread, which is the one that a table function's bind has to run on. */
-  async function refusingStart(prepare: () => Promise<DuckDBPreparedStatement>): Promise<DuckDBPreparedStatement> {
-    const before = session.binds;
-    const prepared = await prepare();
-    if (session.binds === before) return prepared;
-    prepared.start = prepared.startStream = () => {
-      throw badArgument('start() and startStream() cannot run a query that reads SSTables. Use run() or stream().');
-    };
-    return prepared;
-  }
-
-  const internals = connection as unknown as { runUntilLast(sql: string): Promise<DuckDBPreparedStatement> };
-  wrap(internals, 'runUntilLast', (original, sql) => refusingStart(() => original(sql)));
+  wrap(connection, 'extractStatements', async (original, sql) => {
+    const statements = await original(sql);
+    wrap(statements, 'prepare', (prepare, index) => startGuard.prepare(sql, () => prepare(index)));
+    return statements;
+  });
   wrap(connection, 'run', (original, sql, ...rest) => run(sql, async () => original(await rewrite(sql), ...rest)));
   wrap(connection, 'stream', (original, sql, ...rest) => stream(sql, async () => original(await rewrite(sql), ...rest)));
   wrap(connection, 'start', (original, sql, ...rest) => inTurn(sql, async () => original(await rewrite(sql), ...rest)));
   wrap(connection, 'startStream', (original, sql, ...rest) => inTurn(sql, async () => original(await rewrite(sql), ...rest)));
   wrap(connection, 'prepare', (original, sql) =>
-    refusingStart(async () => watchPrepared(await prepareRewritten(original, rewrite, sql), sql)),
+    startGuard.prepare(sql, async () => watchPrepared(await prepareRewritten(original, rewrite, sql), sql)),
   );
   wrap(connection, 'interrupt', (original) => {
     session.interrupted = true;

@@ -7,6 +7,9 @@ import { entryScript, WORKER_OPTIONS } from './remote/service.js';
 
 const CHECK_MS = 50;
 
+/** One that threads can wait on. */
+export const sharedInteger = (): Int32Array => new Int32Array(new SharedArrayBuffer(4));
+
 /** The count of signals that the thread has caught, and of the times that it has been asked to take the signal again. */
 export interface InterruptCounts {
   readonly caught: Int32Array;
@@ -38,8 +41,7 @@ function watchInterrupts(): void {
     Atomics.notify(counts.asked, 0);
     return;
   }
-  const shared = () => new Int32Array(new SharedArrayBuffer(4));
-  counts = { caught: shared(), asked: shared() };
+  counts = { caught: sharedInteger(), asked: sharedInteger() };
   new Worker(entryScript('interrupt'), { ...WORKER_OPTIONS, workerData: counts }).on('message', takeSignal).unref();
   // Node takes the signal back when its last listener goes.
   process.on('removeListener', (event) => {

@@ -62,7 +62,10 @@ export function readSSTable(components: Components): SSTable {
       ? readChecksumInfo(components['CRC.db'], data)
       : layoutWithoutTable(components, data, compressionRatio > 0);
 
-  const scrubbed = !scylla && checkLength(components, stats, layout);
+  const source = components['CompressionInfo.db'] ?? data;
+  const described = { data, statistics: statisticsFile, source, digest: components['Digest.crc32'], layout };
+  if (!scylla) checkLength(described, stats.partitionSizes);
+  const scrubbed = !scylla && seemsScrubbed(described, compressionRatio);
   // Nothing else guards ScyllaDB's dictionary, and a damaged one gives wrong bytes from good chunks.
   const infoDigest = layout.chunks.dictionary && scylla?.digests?.['CompressionInfo.db'];
   if (infoDigest) verifyDigest(required(components, 'CompressionInfo.db'), infoDigest);
@@ -87,26 +90,41 @@ export function readSSTable(components: Components): SSTable {
 /** The most data that is read only to see whether its digest holds. */
 const QUICK_DIGEST_BYTES = 16 << 20;
 
+/** The Statistics.db of another SSTable has good checksums, but would shift every timestamp. These checks give it away. */
+interface Described {
+  readonly data: FileRef;
+  readonly statistics: FileRef;
+  /** The file that has the data's length. */
+  readonly source: FileRef;
+  readonly digest?: FileRef;
+  readonly layout: Layout;
+}
+
+const mismatch = ({ statistics, source, layout }: Described, what: string) =>
+  corrupt(
+    statistics.name,
+    `it describes ${what}, but "${source.name}" has ${layout.dataLength} bytes; one may be another SSTable's`,
+  );
+
+function checkLength(described: Described, { minSum, maxSum }: Stats['partitionSizes']): void {
+  const { dataLength } = described.layout;
+  if (!(dataLength >= minSum && dataLength <= maxSum)) throw mismatch(described, `${minSum} to ${maxSum} bytes of partitions`);
+}
+
 /**
- * The Statistics.db of another SSTable has good checksums, but would shift every timestamp. Its compression ratio gives it
- * away. But a scrub that takes back part of a partition leaves those bytes in the ratio, and in the digest. This gives
- * whether that seems to have happened.
+ * A scrub that takes back part of a partition leaves those bytes in the compression ratio, and in the digest. Any other
+ * ratio that does not fit is refused.
  */
-function checkLength(components: Components, { partitionSizes, compressionRatio: ratio }: Stats, layout: Layout): boolean {
-  const { 'Data.db': data, 'Statistics.db': file, 'CompressionInfo.db': source = data, 'Digest.crc32': digest } = components;
-  const { dataLength, compressor, chunks } = layout;
-  const mismatch = (what: string) =>
-    corrupt(file!.name, `it describes ${what}, but "${source!.name}" has ${dataLength} bytes; one may be another SSTable's`);
-  if (!(dataLength >= partitionSizes.minSum && dataLength <= partitionSizes.maxSum)) {
-    throw mismatch(`${partitionSizes.minSum} to ${partitionSizes.maxSum} bytes of partitions`);
-  }
+function seemsScrubbed(described: Described, ratio: number): boolean {
+  const { data, source, digest } = described;
+  const { dataLength, compressor, chunks } = described.layout;
   // Early versions of Cassandra 3 record no ratio.
-  if (!compressor || ratio < 0 || dataLength === 0 || ratio === (data!.size - 4 * chunks.count) / dataLength) return false;
+  if (!compressor || ratio < 0 || dataLength === 0 || ratio === (data.size - 4 * chunks.count) / dataLength) return false;
   // Truncated data is reported when it is read, with its place.
-  if (!endsWhole(data!, source!, chunks)) return false;
+  if (!endsWhole(data, source, chunks)) return false;
   const countsNoMore = Math.round(ratio * dataLength) / dataLength === ratio;
-  if (countsNoMore || (digest && data!.size <= QUICK_DIGEST_BYTES && checksumOf(data!) === readDigest(digest).value)) {
-    throw mismatch(`other data than "${data!.name}", by its compression ratio`);
+  if (countsNoMore || (digest && data.size <= QUICK_DIGEST_BYTES && checksumOf(data) === readDigest(digest).value)) {
+    throw mismatch(described, `other data than "${data.name}", by its compression ratio`);
   }
   return true;
 }

@@ -73,8 +73,12 @@ export class BigIndex implements PartitionIndex {
   }
 
   *all(): Iterable<IndexEntry & { readonly rows?: BigRowIndex }> {
+    for (const entry of this.entries()) yield Object.assign(entry, { rows: this.rowsOf(entry) });
+  }
+
+  private *entries(): Iterable<IndexEntry> {
     for (let entry = this.entry(0); ; entry = this.entryAfter(entry)) {
-      yield Object.assign(entry, { rows: this.rowsOf(entry) });
+      yield entry;
       if (entry.next === this.file.size) return;
     }
   }
@@ -167,7 +171,7 @@ export class BigIndex implements PartitionIndex {
   private ownSamples(): Samples {
     let kept: Sample[] = [];
     let [interval, bytes, partitions] = [64, 0, 0];
-    for (const entry of this.all()) {
+    for (const entry of this.entries()) {
       if (partitions++ % interval === 0) {
         kept.push({ key: new Uint8Array(entry.key), offset: entry.offset });
         bytes += entry.key.length + 128;

@@ -1,8 +1,7 @@
-import type { TokenRange } from '../format/span.js';
 import type { TableSchema } from '../schema/table-schema.js';
 import { withFailover } from '../source/failover.js';
 import type { TableFiles } from '../source/table.js';
-import { intersection } from './ring.js';
+import { overlapping } from './ring.js';
 import { checkCount, formatRange, numberedRanges } from './selection.js';
 import { Survey } from './survey.js';
 
@@ -15,17 +14,6 @@ export interface NumberedRange {
   readonly replicas: string[];
   /** Uncompressed, in all the files that a scan of it merges. */
   readonly estimated_bytes: number;
-}
-
-/** For each range, the indexes of the others that overlap it. Both lists are in order, and disjoint. */
-function overlapping(ranges: readonly TokenRange[], others: readonly TokenRange[]): number[][] {
-  let first = 0;
-  return ranges.map((range) => {
-    while (first < others.length && range.start !== undefined && others[first]!.end! <= range.start) first++;
-    const found: number[] = [];
-    for (let i = first; i < others.length && intersection(range, others[i]!); i++) found.push(i);
-    return found;
-  });
 }
 
 export const listPartitions = (schema: TableSchema, files: TableFiles, count?: unknown): NumberedRange[] =>

@@ -41,6 +41,17 @@ export function intersection(a: TokenRange, b: TokenRange): TokenRange | undefin
   return start !== undefined && end !== undefined && start >= end ? undefined : { start, end };
 }
 
+/** For each range, the indexes of the others that overlap it. Both lists are in order, and disjoint. */
+export function overlapping(ranges: readonly TokenRange[], others: readonly TokenRange[]): number[][] {
+  let first = 0;
+  return ranges.map((range) => {
+    while (first < others.length && range.start !== undefined && others[first]!.end! <= range.start) first++;
+    const found: number[] = [];
+    for (let i = first; i < others.length && intersection(range, others[i]!); i++) found.push(i);
+    return found;
+  });
+}
+
 /** The ranges between consecutive cuts, which are in order and strictly inside `range`. */
 export const cutAt = (range: TokenRange, cuts: readonly Token[]): TokenRange[] =>
   [range.start, ...cuts].map((start, i) => ({ start, end: cuts[i] ?? range.end }));

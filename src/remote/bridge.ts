@@ -13,12 +13,11 @@ import {
   Worker,
 } from 'node:worker_threads';
 import { fromErrorData, SSTableError } from '../errors.js';
-import { waitWhile } from '../wait.js';
+import { sharedInteger, waitWhile } from '../wait.js';
 import { BUFFER_SIZE, type Call, channelName, type Hello, type Notice, type Reply } from './protocol.js';
 import { entryScript, WORKER_OPTIONS } from './service.js';
 
 const START_TIMEOUT_MS = 60_000;
-const sharedInteger = () => new Int32Array(new SharedArrayBuffer(4));
 
 // The id of the I/O thread, which workers inherit. Only their ancestor publishes one, since a thread ends with its parent.
 const inherited = getEnvironmentData('sstable-sql/io') as Int32Array | undefined;

@@ -8,7 +8,7 @@ import { readDigest } from '../format/digest.js';
 import type { SSTable } from '../format/sstable.js';
 import { readStatistics } from '../format/statistics.js';
 import { parseStats } from '../format/stats.js';
-import { intersection } from '../index/ring.js';
+import { intersection, overlapping } from '../index/ring.js';
 import { planSplits, type Split } from '../index/splits.js';
 import { microsecondsOf, secondsOf } from '../moment.js';
 import type { Moment } from '../options.js';
@@ -49,16 +49,14 @@ export function checkComparable(old: TableSchema, current: TableSchema): void {
 /** The ring cut at the ends of both sources' sections, each part with the files of both. */
 function overlay(old: readonly Section[], current: readonly Section[]): Section[] {
   const marked = new Map(old.flatMap(({ sstables }) => sstables).map((sstable) => [sstable, { ...sstable, old: true }]));
-  const sections: Section[] = [];
-  for (let i = 0, j = 0; i < old.length && j < current.length; ) {
-    const [before, after] = [old[i]!, current[j]!];
-    const range = intersection(before.range, after.range);
-    if (range) sections.push({ range, sstables: [...before.sstables.map((sstable) => marked.get(sstable)!), ...after.sstables] });
-    const [end, otherEnd] = [before.range.end, after.range.end];
-    if (end !== undefined && (otherEnd === undefined || end < otherEnd)) i++;
-    else j++;
-  }
-  return sections;
+  const rangesOf = (sections: readonly Section[]) => sections.map(({ range }) => range);
+  const others = overlapping(rangesOf(old), rangesOf(current));
+  return old.flatMap(({ range, sstables }, i) =>
+    others[i]!.map((j) => ({
+      range: intersection(range, current[j]!.range)!,
+      sstables: [...sstables.map((sstable) => marked.get(sstable)!), ...current[j]!.sstables],
+    })),
+  );
 }
 
 /** Equal for two copies of one SSTable, if none of its TTLs can run out between the two clocks. */

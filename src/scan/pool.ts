@@ -3,7 +3,7 @@ import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from '
 import { coreModule } from '../core/core.js';
 import { messageOf } from '../errors.js';
 import { entryScript, WORKER_OPTIONS } from '../remote/service.js';
-import { waitWhile } from '../wait.js';
+import { sharedInteger, waitWhile } from '../wait.js';
 import type { Reply, Request, WorkerData } from './protocol.js';
 import type { Job } from './split-reader.js';
 
@@ -19,7 +19,7 @@ export interface Ticket {
 /** A worker that cannot start says so only through the event loop, which a blocked thread does not reach. */
 const START_SECONDS = 20;
 
-const replies = new Int32Array(new SharedArrayBuffer(4));
+const replies = sharedInteger();
 const threads: Thread[] = [];
 const waiters: (() => void)[] = [];
 let lastId = 0;
@@ -27,7 +27,7 @@ let lastId = 0;
 class Thread {
   readonly port: MessagePort;
   readonly listeners = new Map<number, Listener>();
-  readonly #started = new Int32Array(new SharedArrayBuffer(4));
+  readonly #started = sharedInteger();
   #secondsWaited = 0;
 
   constructor() {

@@ -7,6 +7,7 @@ import { prefetchHeads } from '../index/first-reads.js';
 import type { Split } from '../index/splits.js';
 import { isRemote } from '../remote/remote-file.js';
 import type { TableFiles } from '../source/table.js';
+import { sharedInteger } from '../wait.js';
 import { type Batch, type Layout, recycle } from './batch.js';
 import type { Task } from './configure.js';
 import type { ScanPlan } from './plan.js';
@@ -62,7 +63,7 @@ export class ScanRun {
   readonly #waiting: Split[];
   readonly #local: boolean;
   #inline: boolean;
-  readonly #cancelled = new Int32Array(new SharedArrayBuffer(4));
+  readonly #cancelled = sharedInteger();
   readonly #announced = new WeakSet<object>();
   /** In storage order. */
   #lanes: Lane[] = [];

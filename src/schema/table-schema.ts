@@ -67,8 +67,10 @@ type Named = { readonly name: string };
 
 /** Compares names by their UTF-8 bytes, of which the first `signed` count as signed. */
 export function nameOrder(signed: number): (a: Named, b: Named) => number {
-  const sortable = ({ name }: Named) => Buffer.from(name).map((byte, i) => (i < signed ? byte ^ 0x80 : byte));
-  return (a, b) => Buffer.compare(sortable(a), sortable(b));
+  const keys = new WeakMap<Named, Uint8Array>();
+  const encode = ({ name }: Named) => Buffer.from(name).map((byte, i) => (i < signed ? byte ^ 0x80 : byte));
+  const keyOf = (named: Named) => keys.get(named) ?? keys.set(named, encode(named)).get(named)!;
+  return (a, b) => Buffer.compare(keyOf(a), keyOf(b));
 }
 
 /** The order in which Cassandra stores the single-cell columns, and then the others. */

@@ -41,6 +41,22 @@ test('start() is refused where it would wait for ever', async () => {
   expect((await connection.startThenReadAll('SELECT 2')).getRows()).toEqual([[2]]);
 });
 
+test('start() is also refused with a parameter, through a macro, and for an extracted statement', async () => {
+  const connection = await connect();
+  const source = 'examples/shop/orders';
+  const refusal = /Use run\(\) or stream\(\)/;
+  expect((await connection.startThenReadAll('FROM range($1)', [1])).getRows()).toEqual([[0n]]);
+  await expect(connection.start('FROM Read_SSTables ($1)', [source])).rejects.toThrow(refusal);
+  const prepared = await connection.prepare('SELECT count(*)::INT FROM sstable_metadata($1) WHERE false');
+  prepared.bind([source]);
+  expect(() => prepared.start()).toThrow(refusal);
+  expect((await prepared.runAndReadAll()).getRows()).toEqual([[0]]);
+  const extracted = await (await connection.extractStatements(`FROM read_sstables('${source}')`)).prepare(0);
+  expect(() => extracted.startStream()).toThrow(refusal);
+  await connection.run('CREATE MACRO cells(source) AS TABLE FROM sstable_cells(source)');
+  await expect(connection.startStream('FROM cells($1)', [source])).rejects.toThrow(refusal);
+});
+
 test('a moment past the range of timestamps is before or after every write', async () => {
   const count = (moment) =>
     queryRows(connection, `SELECT count(*)::INT FROM read_sstables('examples/shop/orders', as_of := ${moment})`);

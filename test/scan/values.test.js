@@ -22,20 +22,30 @@ const JAVA_TYPES = {
   inet: 'InetAddressType',
   time: 'TimeType',
   smallint: 'ShortType',
+  bigint: 'LongType',
+  float: 'FloatType',
+  double: 'DoubleType',
+  date: 'SimpleDateType',
+  timestamp: 'TimestampType',
   'frozen<list<text>>': 'FrozenType(ListType(UTF8Type))',
   'frozen<map<int,int>>': 'FrozenType(MapType(Int32Type,Int32Type))',
 };
 
-/** Stores serialized values in a column `v`, and gives a function that reads them back with more parameters. */
+/** Stores serialized values in a column `v`, and gives a function that reads them back with more parameters, or as `cells`. */
 function column(type, values) {
-  const rows = values.map((value, c) => ({ clustering: [c], marker: 1, cells: [value === null ? null : { at: 1, value }] }));
+  const bare = ['bigint', 'float', 'double', 'timestamp'].includes(type);
+  const rows = values.map((value, c) => ({
+    clustering: [c],
+    marker: 1,
+    cells: [value === null ? null : { at: 1, value, bare }],
+  }));
   const header = { clustering: ['Int32Type'], regulars: { v: JAVA_TYPES[type] } };
   const directory = scyllaTable(scratch, { header, partitions: [{ key: 1, rows }] });
   const schema = sqlText(`CREATE TABLE t (k int, c int, v ${type}, PRIMARY KEY (k, c))`);
-  return async (more = '') =>
-    (
-      await queryRows(connection, `SELECT v FROM read_sstables(${sqlText(directory)}, schema := ${schema}${more}) ORDER BY c`)
-    ).map(([v]) => v);
+  const select = async (sql) => (await queryRows(connection, `${sql} ORDER BY c`)).map(([v]) => v);
+  const source = `${sqlText(directory)}, schema := ${schema}`;
+  const read = (more = '') => select(`SELECT v FROM read_sstables(${source}${more})`);
+  return Object.assign(read, { cells: () => select(`SELECT value FROM sstable_cells(${source}) WHERE kind = 'cell'`) });
 }
 
 function varint(value) {
@@ -168,6 +178,72 @@ test('VARCHAR holds a varint of any size', async () => {
   const random = seeded(2);
   const values = [1, 18, 19, 20, 39, 100, 615, 617, 700, 50_000].map((digits) => randomInteger(random, digits));
   expect(await column('varint', values.map(varint))(", varint_type := 'VARCHAR'")).toEqual(values.map(String));
+});
+
+const AS_TEXT = ", types := {'v': 'VARCHAR'}";
+
+test('an integer is spelled whatever its number of digits', async () => {
+  const random = seeded(4);
+  const powers = Array.from({ length: 19 }, (_, i) => 10n ** BigInt(i)).flatMap((power) => [power - 1n, power, -power]);
+  const others = Array.from({ length: 2000 }, (_, i) => randomInteger(random, 1 + (i % 18)));
+  const values = [...powers, ...others, 2n ** 63n - 1n, -(2n ** 63n)];
+  expect(await column('bigint', values.map(u64))(AS_TEXT)).toEqual(values.map(String));
+});
+
+test.each([
+  ['double', 15, Number, (number) => Buffer.from(Float64Array.of(number).buffer).reverse()],
+  ['float', 6, Math.fround, (number) => Buffer.from(Float32Array.of(number).buffer).reverse()],
+])('a %s reads back from its text, which is as it was typed up to %i digits', async (type, digits, nearest, serialize) => {
+  const random = seeded(digits);
+  const typed = Array.from({ length: 4000 }, (_, i) => Number(`${randomInteger(random, 1 + (i % digits))}e-${random.below(9)}`));
+  typed.push(0, 10 ** digits - 1, 0.000001);
+  const spelled = typed.map((number) => (Number.isInteger(number) ? `${number}.0` : String(number)));
+  expect(await column(type, typed.map(serialize))(AS_TEXT)).toEqual(spelled);
+
+  const any = Array.from({ length: 4000 }, () => nearest(Number(`${randomInteger(random, 17)}e${random.below(40) - 30}`)));
+  any.push(-0, 10 ** digits, Number.NaN, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY);
+  expect((await column(type, any.map(serialize))(AS_TEXT)).map((text) => nearest(Number(text)))).toEqual(any);
+});
+
+test('timestamps, dates and times are spelled as ISO 8601 has them', async () => {
+  const random = seeded(5);
+  const DAY = 86_400_000;
+  // From the year 0 to 9999.
+  const days = [0, -1, ...Array.from({ length: 3000 }, () => random.below(3_652_425) - 719_528)];
+  const moments = days.map((day, i) => day * DAY + (i % 5 ? random.below(DAY) : (i % 2) * (DAY - 1)));
+  const iso = moments.map((moment) => new Date(moment).toISOString());
+  expect(await column('timestamp', moments.map(u64))(AS_TEXT)).toEqual(iso.map((text) => text.replace('T', ' ')));
+  expect(await column('timestamp', moments.map(u64))()).toEqual(moments.map(String));
+  const dates = days.map((day) => u32(2 ** 31 + day));
+  expect(await column('date', dates)(AS_TEXT)).toEqual(iso.map((text) => text.slice(0, 10)));
+  const times = moments.map((moment, i) => u64((moment - days[i] * DAY) * 1e6 + i));
+  expect(await column('time', times)(AS_TEXT)).toEqual(iso.map((text, i) => text.slice(11, 23) + String(i).padStart(6, '0')));
+});
+
+test('a timestamp is infinite only past the range of SQL', async () => {
+  const finite = [2n ** 52n - 1n, 2n ** 52n, 2n ** 53n, 5n].flatMap((moment) => [moment, -moment]);
+  const read = column('timestamp', [...finite, 2n ** 54n, 1n, -(2n ** 63n)].map(u64));
+  expect(await read()).toEqual([...finite.map(String), 'infinity', '1', '-infinity']);
+});
+
+test('text inside a nested value is valid JSON', async () => {
+  const random = seeded(6);
+  const text = (length) => Array.from({ length }, () => random.pick([...'abcdefghijklmnopq é😀"\\\n\0\x1f\x7f'])).join('');
+  const lists = Array.from({ length: 500 }, (_, i) => [text(i % 50), text(i % 7)]);
+  const values = lists.map((list) => Buffer.concat([u32(list.length), ...list.map(sized)]));
+  expect((await column('frozen<list<text>>', values).cells()).map((json) => JSON.parse(json))).toEqual(lists);
+});
+
+test.each([
+  ['text', 'more than twelve bytes', 'more than twelve bytes'],
+  ['smallint', Buffer.of(1, 2), 258],
+  ['varint', varint(5n), '5'],
+  ['timestamp', u64(5), '5'],
+  ['frozen<list<text>>', Buffer.concat([u32(1), sized(null)]), [null]],
+])('a %s may be null for whole vectors, between others that have values', async (type, value, expected) => {
+  const has = Array.from({ length: 5 * 2048 + 9 }, (_, i) => i === 2 * 2048 - 1 || i === 3 * 2048);
+  const values = has.map((present) => (present ? value : null));
+  expect(await column(type, values)()).toEqual(has.map((present) => (present ? expected : null)));
 });
 
 test('an inet is spelled as RFC 5952 has it', async () => {

@@ -5,7 +5,7 @@ import { stems, string16, string32, u16, u32, u64, writeData, writeScylla } from
 import { recordedTable } from '../support/recordings.js';
 
 /** The header's minima are left at zero, so times are stored as distances from this moment. */
-const EPOCH = 1_442_880_000;
+export const EPOCH = 1_442_880_000;
 
 const concat = (...parts) => Buffer.concat(parts.flat(Number.POSITIVE_INFINITY).map((part) => part || Buffer.alloc(0)));
 const bytes = (value) => (typeof value === 'number' ? u32(value) : Buffer.from(value));
@@ -24,28 +24,35 @@ export const counter = (...shards) =>
     shards.map(([id, clock, count]) => [u64(0), u64(id), u64(clock), u64(count)]),
   );
 
-/** `{at, value}`; with no `value` it is live and empty; `{at, deleted: true}` is a tombstone. An element has a `path`. */
-function cell({ at, value, deleted, path }) {
-  const head = [flags({ 1: deleted, 4: value === undefined }), vint(at), deleted && vint(1)];
+/**
+ * `{at, value}`; with no `value` it is live and empty; `{at, deleted: true}` is a tombstone. An element has a `path`.
+ * With no `at`, it has the timestamp and TTL of its row. Bytes that are `bare` get no length before them.
+ */
+function cell({ at, value, deleted, path, bare }, expiry) {
+  const rowTtl = !at && expiry;
+  const head = [flags({ 1: deleted, 2: rowTtl, 4: value === undefined, 8: !at, 16: rowTtl }), at && vint(at), deleted && vint(1)];
   if (path !== undefined) return [head, sized(path), value !== undefined && sized(value)];
-  return [head, value !== undefined && framed(value)];
+  return [head, value !== undefined && (bare ? value : framed(value))];
 }
 
 /** `cells` has an entry for each column, single-cell ones first: a cell, an array of them, or null. */
-function row({ clustering = [], marker, deadMarker, deleted, shadowable, isStatic, cells = [] }) {
+function row({ clustering = [], marker, expiry, deadMarker, deleted, shadowable, isStatic, cells = [] }) {
   const missing = cells.reduce((bits, present, i) => bits | (present ? 0 : 1 << i), 0);
   const body = concat(
     vint(0),
     marker && vint(marker),
+    expiry && [vint(expiry.ttl), vint(expiry.expires)],
     deadMarker && [vint(deadMarker), vint(2 ** 31 - 1), vint(2 ** 31 - 1 - EPOCH)],
     deletion(deleted),
     deletion(shadowable),
     missing && vint(missing),
-    cells.map((entry) => (Array.isArray(entry) ? [vint(entry.length), entry.map(cell)] : entry && cell(entry))),
+    cells.map((entry) =>
+      Array.isArray(entry) ? [vint(entry.length), entry.map((each) => cell(each, expiry))] : entry && cell(entry, expiry),
+    ),
   );
   const extended = isStatic || shadowable;
   return [
-    flags({ 4: marker || deadMarker, 8: deadMarker, 16: deleted, 32: !missing, 128: extended }),
+    flags({ 4: marker || deadMarker, 8: deadMarker || expiry, 16: deleted, 32: !missing, 128: extended }),
     extended && flags({ 1: isStatic, 128: shadowable }),
     clustering.length > 0 && [vint(0), clustering.map(framed)],
     sized(body),
