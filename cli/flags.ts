@@ -1,5 +1,6 @@
 // Flags that several commands share. Commander names a flag's value in camel case: `--as-of` is `asOf`.
 import type { Command, Option, OptionValues } from 'commander';
+import { jsonItems } from '../src/index/keys.js';
 import { type Parameter, READ_PARAMETERS, type ReadOptions } from '../src/options.js';
 import { load } from '../src/package-file.js';
 
@@ -56,13 +57,9 @@ function partitionNumbers(text: string, earlier: readonly number[] = []): number
 
 function keys(text: string, earlier: readonly unknown[] = []): unknown[] {
   if (!text.trimStart().startsWith('[')) return [...earlier, ...commaList(text)];
-  try {
-    // Numbers are kept as text, because a double cannot hold every bigint.
-    const quoted = text.replace(/"(?:[^"\\]|\\.)*"|(-?\d[\d.eE+-]*)/g, (all, number) => (number ? `"${number}"` : all));
-    return [...earlier, ...JSON.parse(quoted)];
-  } catch {
-    throw new InvalidArgumentError('Give keys between commas, or a JSON array such as [["eu",7],["us",9]].');
-  }
+  const items = jsonItems(text);
+  if (!items) throw new InvalidArgumentError('Give keys between commas, or a JSON array such as [["eu",7],["us",9]].');
+  return [...earlier, ...items];
 }
 
 function tokenRange(text: string): string[] {

@@ -11,6 +11,7 @@ Prints each bad SSTable, then a count. The exit status is 1 if any is bad.
 
 Examples:
   sstable-sql verify /var/lib/cassandra/data/shop/orders-*
+  sstable-sql verify /var/lib/cassandra/data    # every table
   sstable-sql verify s3://backups/prod --backup latest --table-name shop.orders
   sstable-sql query "FROM sstable_verify('data/shop/orders-*') WHERE NOT ok"    # the same as rows`;
 

@@ -34,7 +34,14 @@ function moment(name: string, value: DuckDBValue): unknown {
   if (value instanceof DuckDBTimestampTZValue || value instanceof DuckDBTimestampValue) return value.micros;
   if (value instanceof DuckDBDateValue) return BigInt(value.days) * MICROSECONDS_A_DAY;
   if (typeof value === 'object' || typeof value === 'string') return String(value);
-  throw badArgument(`"${name}" must be a timestamp. For seconds since 1970, write ${name} := to_timestamp(${value}).`);
+  const size = Math.abs(Number(value));
+  const [unit, call] =
+    size < 1e11
+      ? ['seconds', `to_timestamp(${value})`]
+      : size < 1e14
+        ? ['milliseconds', `make_timestamptz(${value} * 1000)`]
+        : ['microseconds', `make_timestamptz(${value})`];
+  throw badArgument(`"${name}" must be a timestamp. For ${unit} since 1970, write ${name} := ${call}.`);
 }
 
 export function sourceOf(info: DuckDBTableFunctionBindInfo, index: number): Source {

@@ -13,11 +13,11 @@ const BACKSLASH: u32 = 92;
 export class Render {
   /** `render`, for a loop. */
   @inline static value(out: Buffer, type: Type, value: usize, length: u32): void {
-    const at = out.room(length + MAX_SPELLED);
-    const kind = type.kind;
     let end: usize = 0;
-    if (kind === Kind.Text) end = Bytes.copyText(at, value, length) && !isUtf8(value, length) ? 0 : at + length;
-    else if (length === type.size && length) end = Spell.scalar(at, kind, value, length);
+    if (type.kind === Kind.Text) {
+      const at = out.room(length);
+      if (!Bytes.copyText(at, value, length) || isUtf8(value, length)) end = at + length;
+    } else if (length === type.size && length) end = Spell.scalar(out.room(MAX_SPELLED), type.kind, value, length);
     if (end) out.length = end - out.start;
     else renderOther(out, type, value, length);
   }

@@ -74,8 +74,8 @@ export class CellColumns {
   nameWords: List<Word> = new List<Word>();
   fileWords: List<Word> = new List<Word>();
 
-  /** There is room for a run, or for a marker and a cell of each column. */
-  notes: usize = allocate((Batch.maxRows + Merge.side.slots.length + 1) * NOTE_BYTES);
+  /** There is room for a run, or for the widest row. */
+  notes: usize = allocate(max(Batch.maxRows, widestRow()) * NOTE_BYTES);
   notesEnd: usize = 0;
   /** For each stored row of a run, the index after its last row here. */
   ends: usize = allocate(MAX_RUN * 4);
@@ -88,7 +88,7 @@ export class CellColumns {
     for (let i: u32 = 0; i < slots.length; i++) this.nameWords.push(new Word(slots.at(i).name));
     for (let i: u32 = 0; i < Merge.cursors.length; i++) this.fileWords.push(new Word(Merge.cursors.at(i).name));
     // A batch ends only between stored rows. The last one should not spill into a vector of its own.
-    Batch.maxRows -= min(Batch.maxRows / 2, Batch.maxRows / 64 + slots.length);
+    Batch.maxRows -= min(Batch.maxRows / 2, Batch.maxRows / 64 + widestRow());
   }
 
   @inline get hasNotes(): bool {
@@ -194,6 +194,15 @@ export class CellColumns {
     if (this.writeTimes) this.writeTimes.fill(i64x2.splat(timestamp), start, end, 8);
     if (ttl) putExpiry(start, end, ttl, expires);
   }
+}
+
+/** The most that a stored row has of markers and plain cells. */
+function widestRow(): u32 {
+  let columns: u32 = 0;
+  for (let i: u32 = 0; i < Merge.cursors.length; i++) {
+    columns = max(columns, max(Merge.cursors.at(i).row.columnCount, Merge.cursors.at(i).staticRow.columnCount));
+  }
+  return columns + 1;
 }
 
 function putExpiry(start: u32, end: u32, ttl: i32, expires: i64): void {

@@ -1,5 +1,4 @@
 import { availableParallelism } from 'node:os';
-import type { DuckDBValue } from '@duckdb/node-api';
 import { View } from '../../assembly/abi.js';
 import { type OutputColumn, outputColumns } from '../../src/columns/output-columns.js';
 import { READ_PARAMETERS, type ReadOptions } from '../../src/options.js';
@@ -7,7 +6,7 @@ import { planScan, type ScanOptions } from '../../src/scan/plan.js';
 import { warmUp } from '../../src/scan/pool.js';
 import { openTable } from '../../src/source/open-table.js';
 import type { Table } from '../../src/source/table.js';
-import { FILTER_PARAMETER, pushedSlices } from '../pushdown/slices.js';
+import { FILTER_PARAMETER, type Filtered, pushedSlices } from '../pushdown/slices.js';
 import { scanRelation } from '../scan-relation.js';
 import type { Relation, TableFunction } from '../table-function.js';
 
@@ -25,7 +24,7 @@ export const tableRelation = (table: Table, options: ScanOptions, view: View, co
       planScan(table.schema, files, { ...options, threads }, { startedAt, view, columns: selected }),
   });
 
-export const readSSTables: TableFunction<ReadOptions & { [FILTER_PARAMETER]?: DuckDBValue }> = {
+export const readSSTables: TableFunction<Filtered<ReadOptions>> = {
   name: 'read_sstables',
   parameters: [...READ_PARAMETERS, FILTER_PARAMETER],
   bind([source], { [FILTER_PARAMETER]: filter, ...options }) {

@@ -3,6 +3,7 @@ import { type ReadOptions, SIDECAR_PARAMETERS, SOURCE_PARAMETERS, type Source, T
 import { checkComparable, planChanges } from '../../src/scan/changes.js';
 import { openTable } from '../../src/source/open-table.js';
 import { sidecarUrl } from '../../src/source/resolve-source.js';
+import { FILTER_PARAMETER, type Filtered, pushedPartitions } from '../pushdown/slices.js';
 import { scanRelation } from '../scan-relation.js';
 import type { TableFunction } from '../table-function.js';
 
@@ -21,7 +22,7 @@ function optionsFor(side: 'old' | 'new', source: Source, other: Source, options:
   return Object.fromEntries([...shared, ...own]);
 }
 
-export const sstableChanges: TableFunction<Options> = {
+export const sstableChanges: TableFunction<Filtered<Options>> = {
   name: 'sstable_changes',
   sources: 2,
   parameters: [
@@ -31,15 +32,18 @@ export const sstableChanges: TableFunction<Options> = {
     ...PER_SOURCE.flatMap((name) => [`old_${name}`, `new_${name}`]),
     'keys',
     'token_range',
+    FILTER_PARAMETER,
   ],
-  bind([oldSource, newSource], options) {
+  bind([oldSource, newSource], { [FILTER_PARAMETER]: filter, ...options }) {
     const oldOptions = optionsFor('old', oldSource!, newSource!, options);
     const newOptions = optionsFor('new', newSource!, oldSource!, options);
     const old = openTable(oldSource!, oldOptions);
     const current = openTable(newSource!, newOptions);
     checkComparable(old.schema, current.schema);
+    const columns = withOwnColumns(tableColumns(current.schema, options), [['_change', 'VARCHAR', 0]]);
+    const slices = pushedPartitions(filter, current.schema, columns);
     return scanRelation({
-      columns: withOwnColumns(tableColumns(current.schema, options), [['_change', 'VARCHAR', 0]]),
+      columns,
       open() {
         const before = old.open();
         try {
@@ -54,12 +58,12 @@ export const sstableChanges: TableFunction<Options> = {
           throw error;
         }
       },
-      plan: ({ before, after }, columns, { threads, startedAt }) =>
+      plan: ({ before, after }, selected, { threads, startedAt }) =>
         planChanges(
           { schema: old.schema, files: before, now: oldOptions.now },
           { schema: current.schema, files: after, now: newOptions.now },
-          { keys: options.keys, token_range: options.token_range, threads },
-          { columns, startedAt },
+          { keys: options.keys, token_range: options.token_range, slices, threads },
+          { columns: selected, startedAt },
         ),
     });
   },

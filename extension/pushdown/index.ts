@@ -1,7 +1,11 @@
 import type { DuckDBConnection, DuckDBPreparedStatement } from '@duckdb/node-api';
 import { messageOf } from '../../src/errors.js';
 import { pushDown } from './rewrite.js';
+import { FILTERED } from './targets.js';
 import type { Query } from './text.js';
+
+const NAMES_ONE = new RegExp(FILTERED, 'i');
+const FIND_VIEW = `FROM duckdb_views() WHERE NOT internal AND regexp_matches(sql, '(${FILTERED})[(]') LIMIT 1`;
 
 /** Gives the SQL to run in place of `sql`. `runsLater` is for a prepared statement, by when a view may have been replaced. */
 export type Rewrite = (sql: string, runsLater?: boolean) => Promise<string>;
@@ -13,9 +17,9 @@ export function rewriter(run: DuckDBConnection['run']): Rewrite {
   let hasViews: boolean | undefined;
 
   async function rewrite(sql: string, runsLater: boolean): Promise<string> {
-    if (/read_sstables/i.test(sql)) return pushDown(sql, query, !runsLater && hasViews !== false);
+    if (NAMES_ONE.test(sql)) return pushDown(sql, query, !runsLater && hasViews !== false);
     if (runsLater) return sql;
-    hasViews ??= (await query("FROM duckdb_views() WHERE NOT internal AND sql LIKE '%read_sstables(%' LIMIT 1")).length > 0;
+    hasViews ??= (await query(FIND_VIEW)).length > 0;
     return hasViews ? pushDown(sql, query, true) : sql;
   }
 

@@ -10,6 +10,8 @@ import type { Comparison, Filter, Operand } from './filter.js';
 
 export const FILTER_PARAMETER = 'pushed_filter';
 
+export type Filtered<Options> = Options & { readonly [FILTER_PARAMETER]?: DuckDBValue };
+
 /** A filter with more cases than this is cheaper to apply to a full scan. */
 const MAX_CASES = 100_000;
 const AFTER_ALL_ROWS = 0x60;
@@ -119,3 +121,6 @@ export function pushedSlices(
 
   return slicesOf(casesOf(JSON.parse(json as string), compare), schema);
 }
+
+/** For the functions that judge each partition as a whole. */
+export const pushedPartitions: typeof pushedSlices = (...parameters) => pushedSlices(...parameters)?.map(({ key }) => ({ key }));

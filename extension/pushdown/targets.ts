@@ -2,13 +2,17 @@
 import { type CommonTable, descendants, type Expression, fold, hasOnly, type QueryNode, type TableRef } from './ast.js';
 import { combine, type Filter, filterOf, mapComparisons } from './filter.js';
 
-/** A call of `read_sstables`, or a name that may be a view of one, with a filter on its own columns. */
+/** The functions that take a filter, as the alternatives of a pattern. */
+export const FILTERED = 'read_sstables|sstable_cells|sstable_changes|sstable_partition_stats';
+export const isFiltered = (name = ''): boolean => FILTERED.split('|').includes(name);
+
+/** A call of such a function, or a name that may be a view of one, with a filter on its own columns. */
 export interface Target {
   readonly table: TableRef;
   readonly filter: Filter;
 }
 
-const PLAIN_FUNCTIONS = /^(read_(sstables|parquet|csv|json)|range|generate_series|unnest)$/;
+const PLAIN_FUNCTIONS = new RegExp(`^(${FILTERED}|read_(parquet|csv|json)|range|generate_series|unnest)$`);
 
 const nameOf = (table: TableRef): string | undefined => (table.function ?? table).qualified_name?.path?.map(fold).at(-1);
 
@@ -76,7 +80,7 @@ export function findTargets(query: object): Target[] {
       if (!filter) continue;
       if (table.subquery) restrict(table.subquery.node, through(table.subquery.node, filter), entered);
       else if (table.type === 'BASE_TABLE') restrictNamed(table, name!, filter, entered);
-      else if (name === 'read_sstables' && table.with_ordinality === 'WITHOUT_ORDINALITY') {
+      else if (isFiltered(name) && table.with_ordinality === 'WITHOUT_ORDINALITY') {
         filters.set(table, combine('and', [filters.get(table), filter])!);
       }
     }

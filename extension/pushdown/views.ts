@@ -1,10 +1,11 @@
 import { quotedString } from '@duckdb/node-api';
 import { sqlTokens } from '../statements.js';
 import { fold } from './ast.js';
+import { isFiltered } from './targets.js';
 import { closingParenthesis, type Query } from './text.js';
 
 /**
- * The call of `read_sstables` that a name stands for, if it is certain to mean a view that is `SELECT *` of one.
+ * The call of a function with a filter that a name stands for, if it is certain to mean a view that is `SELECT *` of one.
  * A name that several schemas have is not resolved.
  */
 export async function callBehind(path: readonly string[], query: Query): Promise<string | undefined> {
@@ -27,7 +28,7 @@ export async function callBehind(path: readonly string[], query: Query): Promise
   const tokens = [...sqlTokens(sql)].filter(({ text }) => text !== ';');
   const open = tokens.findIndex(({ text }) => text === '(');
   const head = tokens.slice(open - 5, open).map(({ text }) => text);
-  if (head.join(' ') !== 'AS SELECT * FROM read_sstables' || closingParenthesis(tokens, open + 1) !== tokens.length - 1)
-    return undefined;
+  const isCall = isFiltered(head.pop()) && head.join(' ') === 'AS SELECT * FROM';
+  if (!isCall || closingParenthesis(tokens, open + 1) !== tokens.length - 1) return undefined;
   return sql.slice(tokens[open - 1]!.start, tokens.at(-1)!.start + 1);
 }

@@ -37,11 +37,22 @@ function storedForms({ type }: Column, value: unknown): Buffer[] {
   return Array.from({ length: widest - scale + 1 }, (_, i) => serialize(type, `${unscaled * 10n ** BigInt(i)}e${-scale - i}`));
 }
 
+/** The items of a JSON array, or undefined if the text is not one. Numbers stay text, as a double cannot hold every bigint. */
+export function jsonItems(text: string): unknown[] | undefined {
+  try {
+    return itemsOf(
+      JSON.parse(text.replace(/"(?:[^"\\]|\\.)*"|(-?\d[\d.eE+-]*)/g, (all, number) => (number ? `"${number}"` : all))),
+    );
+  } catch {
+    return undefined;
+  }
+}
+
 function storedKeys(columns: readonly Column[], key: unknown): Uint8Array[] {
   let place = 'The partition key';
   try {
     const names = columns.map(({ name }) => name);
-    const values = columns.length === 1 ? [key] : fieldsOf(key, names);
+    const values = columns.length === 1 ? [key] : fieldsOf((typeof key === 'string' && jsonItems(key)) || key, names);
     if (values.length < columns.length) throw new Misfit(`a tuple (${names.join(', ')})`);
     let keys: Buffer[][] = [[]];
     for (const [i, column] of columns.entries()) {

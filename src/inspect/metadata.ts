@@ -14,7 +14,7 @@ import { CoreTypes } from '../scan/core-types.js';
 import { headerTypes } from '../schema/header-types.js';
 import { type CqlType, innerTypes } from '../schema/types.js';
 import { parseSSTables } from '../source/parse-sstables.js';
-import { mayHoldKeys, storedFiles } from './stored-files.js';
+import { mayHoldKeys, storedTables } from './stored-files.js';
 
 /** The values of a key, one for each column, as text. */
 type Values = readonly (string | null)[];
@@ -29,14 +29,17 @@ export interface Metadata extends Validation, Omit<Stats, 'bounds'>, Omit<StatsT
 }
 
 export function* readMetadata(source: Source, options: ReadOptions): Generator<Metadata, void> {
-  const files = storedFiles(source, options);
+  const { tables, unlisted } = storedTables(source, options);
   try {
+    if (unlisted[0]) throw unlisted[0].error;
     const core = new Core();
-    for (const sstable of parseSSTables(files.sstables)) {
-      if (mayHoldKeys(files, sstable, options)) yield metadataOf(core, sstable);
+    for (const files of tables) {
+      for (const sstable of parseSSTables(files.sstables)) {
+        if (mayHoldKeys(files, sstable, options)) yield metadataOf(core, sstable);
+      }
     }
   } finally {
-    files.release();
+    for (const files of tables) files.release();
   }
 }
 

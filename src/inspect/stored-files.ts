@@ -7,8 +7,10 @@ import { tokenIn } from '../index/partition-index.js';
 import { type Parameter, type ReadOptions, SIDECAR_PARAMETERS, SOURCE_PARAMETERS, type Source } from '../options.js';
 import { headerSchema } from '../schema/header-schema.js';
 import type { TableSchema } from '../schema/table-schema.js';
+import { SeveralTables } from '../source/choose-table.js';
+import { listTables } from '../source/list-tables.js';
 import type { SSTableFiles } from '../source/live-files.js';
-import { listSSTables, openTable } from '../source/open-table.js';
+import { type ListedSSTables, listSSTables, openTable } from '../source/open-table.js';
 import { parseSSTables } from '../source/parse-sstables.js';
 import { sidecarUrl } from '../source/resolve-source.js';
 
@@ -25,6 +27,12 @@ export interface StoredFiles {
   release(): void;
 }
 
+/** One of several tables, whose files cannot be listed. */
+interface Unlisted {
+  readonly name: string;
+  readonly error: SSTableError;
+}
+
 export const isFault = (error: unknown): error is SSTableError => error instanceof SSTableError && error.kind !== 'interrupted';
 
 function unlessRefused<T>(action: () => T): T | undefined {
@@ -36,14 +44,8 @@ function unlessRefused<T>(action: () => T): T | undefined {
   }
 }
 
-export function storedFiles(source: Source, options: ReadOptions): StoredFiles {
-  if (sidecarUrl(source)) {
-    const { schema, open } = openTable(source, options);
-    const { sections, release } = open();
-    const sstables = [...new Map(sections.flatMap(({ sstables }) => sstables).map((each) => [each.name, each])).values()];
-    return { sstables, withheld: 'Digest.crc32', schemaOf: () => schema, isGone: () => false, release };
-  }
-  const { sstables, findSchema } = listSSTables(source, options);
+function filesOf(list: () => ListedSSTables, options: ReadOptions): StoredFiles {
+  const { sstables, findSchema } = list();
   const readable = () => sstables.flatMap((each) => unlessRefused(() => parseSSTables([each])) ?? []);
   let table: { schema?: TableSchema } | undefined;
   return {
@@ -56,9 +58,36 @@ export function storedFiles(source: Source, options: ReadOptions): StoredFiles {
       // If one file's header spoils the table's schema, the others are not to blame.
       return table.schema ?? findSchema([sstable]);
     },
-    isGone: (name) => !listSSTables(source, options).sstables.some((sstable) => sstable.name === name),
+    isGone: (name) => !list().sstables.some((sstable) => sstable.name === name),
     release() {},
   };
+}
+
+function clusterFiles(source: Source, options: ReadOptions): StoredFiles {
+  const { schema, open } = openTable(source, options);
+  const { sections, release } = open();
+  const sstables = [...new Map(sections.flatMap(({ sstables }) => sstables).map((each) => [each.name, each])).values()];
+  return { sstables, withheld: 'Digest.crc32', schemaOf: () => schema, isGone: () => false, release };
+}
+
+/** The source's table or, where it holds several and nothing speaks of one, each of them. */
+export function storedTables(source: Source, options: ReadOptions): { tables: StoredFiles[]; unlisted: Unlisted[] } {
+  const found = { tables: [] as StoredFiles[], unlisted: [] as Unlisted[] };
+  try {
+    found.tables.push(sidecarUrl(source) ? clusterFiles(source, options) : filesOf(() => listSSTables(source, options), options));
+    return found;
+  } catch (error) {
+    if (!(error instanceof SeveralTables) || (options.keys ?? options.schema) !== undefined) throw error;
+  }
+  for (const { list, paths } of listTables(source, options).tables) {
+    try {
+      found.tables.push(filesOf(list!, options));
+    } catch (error) {
+      if (!isFault(error) || error.kind === 'argument') throw error;
+      found.unlisted.push({ name: paths[0]!, error });
+    }
+  }
+  return found;
 }
 
 /** With the option `keys`: whether the file's index or bloom filter admits one of them. */

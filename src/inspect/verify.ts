@@ -10,10 +10,10 @@ import type { ReadOptions, Source } from '../options.js';
 import type { SSTableFiles } from '../source/live-files.js';
 import { parseSSTables } from '../source/parse-sstables.js';
 import { checkData } from './data-check.js';
-import { isFault, mayHoldKeys, type StoredFiles, storedFiles } from './stored-files.js';
+import { isFault, mayHoldKeys, type StoredFiles, storedTables } from './stored-files.js';
 
 export interface Verdict {
-  /** The path or URL of Data.db. */
+  /** The path or URL of Data.db, or of a table's directory that cannot be listed. */
   readonly name: string;
   /** The first fault that was found. */
   readonly error?: SSTableError;
@@ -33,12 +33,14 @@ const sizeOf = ({ components }: SSTableFiles): number => components['Data.db']?.
 
 /** Works in short steps, so that the caller can stop it or show its progress. */
 export function* verifySSTables(source: Source, options: ReadOptions): Generator<VerifyStep, void> {
-  const files = storedFiles(source, options);
+  const { tables, unlisted } = storedTables(source, options);
   try {
-    const totalBytes = files.sstables.reduce((sum, sstable) => sum + sizeOf(sstable), 0);
+    const all = tables.flatMap((files) => files.sstables.map((listed) => ({ files, listed })));
+    const totalBytes = all.reduce((sum, { listed }) => sum + sizeOf(listed), 0);
     const core = new Core();
     let bytes = 0;
-    for (const listed of files.sstables) {
+    for (const verdict of unlisted) yield { bytes, totalBytes, verdict };
+    for (const { files, listed } of all) {
       const work: Iterator<number, Verdict | undefined> = verifyOne(core, files, listed, options);
       let step = work.next();
       try {
@@ -51,7 +53,7 @@ export function* verifySSTables(source: Source, options: ReadOptions): Generator
       yield { bytes, totalBytes, verdict: compacted ? undefined : step.value };
     }
   } finally {
-    files.release();
+    for (const files of tables) files.release();
   }
 }
 

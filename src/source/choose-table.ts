@@ -1,6 +1,6 @@
 // Sorts a source's directories into tables, and refuses a mixture whose merge would not be the server's rows.
 import { basename, dirname } from 'node:path';
-import { badArgument } from '../errors.js';
+import { badArgument, SSTableError } from '../errors.js';
 import { formatTableName, listTableNames, matchTableName, type TableName } from '../schema/table-name.js';
 import { type TablePath, tableOfPath } from '../schema/table-path.js';
 import type { Place } from './find-directories.js';
@@ -33,6 +33,9 @@ export function groupByTable(places: readonly Place[]): FoundTable[] {
   return [...byName.values()];
 }
 
+/** The source holds several tables, and none was named. */
+export class SeveralTables extends SSTableError {}
+
 function chooseByName(tables: readonly FoundTable[], tableName: string | undefined, hasSchema: boolean): FoundTable {
   const outright = tables.every(({ places }) => places.every(({ via }) => via !== 'search'));
   const isSystem = ({ keyspace }: FoundTable) => Number(keyspace?.startsWith('system'));
@@ -40,7 +43,10 @@ function chooseByName(tables: readonly FoundTable[], tableName: string | undefin
   // With one table and a schema, `table_name` picks from the schema.
   if (tables.length === 1 && (tableName === undefined || (outright && hasSchema))) return tables[0]!;
   if (tableName === undefined) {
-    throw badArgument(`The source holds ${tables.length} tables: ${names()}. Choose one with table_name := 'keyspace.table'.`);
+    throw new SeveralTables(
+      'argument',
+      `The source holds ${tables.length} tables: ${names()}. Choose one with table_name := 'keyspace.table'.`,
+    );
   }
   let matches = matchTableName(tableName, tables);
   // The parent of a table directory that was copied need not be its keyspace.

@@ -7,7 +7,7 @@ import { willList } from '../storage/storage.js';
 import { refuseSharedFolders } from './backup/open-backup.js';
 import { groupByTable, idOf, refuseMixture, withoutShadowed } from './choose-table.js';
 import { findDirectories, type Place } from './find-directories.js';
-import { fixedDirectories, schemaRequest, searchPaths } from './open-table.js';
+import { fixedDirectories, type ListedSSTables, schemaFinder, schemaRequest, searchPaths } from './open-table.js';
 import { resolveSource, sidecarUrl } from './resolve-source.js';
 
 export interface ListedTable extends TableName {
@@ -17,11 +17,17 @@ export interface ListedTable extends TableName {
   readonly reach: { readonly source: Source; readonly table_name?: string };
   /** Lists its files. The size leaves out the files of indexes made with CREATE INDEX. */
   measure(): { sstableCount: number; sizeBytes: number };
+  /** Absent for a cluster's table. */
+  list?(): ListedSSTables;
+}
+
+function liveSSTables(places: readonly Place[]): ListedSSTables['sstables'] {
+  refuseMixture(places);
+  return fixedDirectories(places).withListing(true, (listing) => listing.sstables);
 }
 
 function measure(places: readonly Place[]): ReturnType<ListedTable['measure']> {
-  refuseMixture(places);
-  const sstables = fixedDirectories(places).withListing(true, (listing) => listing.sstables);
+  const sstables = liveSSTables(places);
   const files = sstables.flatMap(({ components }) => Object.values(components));
   return { sstableCount: sstables.length, sizeBytes: files.reduce((sum, { size }) => sum + size, 0) };
 }
@@ -65,7 +71,8 @@ export function listTables(source: Source, options: ReadOptions = {}): { tables:
       .filter((places) => !isDropped(places))
       .map((places): ListedTable => {
         const own = places.map(({ path }) => path);
-        return { keyspace, name, paths: own, reach: reach({ keyspace, name }, own), measure: () => measure(places) };
+        const list = () => ({ sstables: liveSSTables(places), findSchema: schemaFinder(places, options, backup) });
+        return { keyspace, name, paths: own, reach: reach({ keyspace, name }, own), measure: () => measure(places), list };
       });
   });
   return { tables, backup: backup?.name };

@@ -34,6 +34,17 @@ export function schemaRequest(directories: readonly Directory[], options: OpenOp
   };
 }
 
+export const schemaFinder =
+  (places: readonly Place[], options: OpenOptions, backup?: OpenedBackup) =>
+  (sstables: readonly SSTable[]): TableSchema =>
+    resolveSchema({
+      ...schemaRequest(places, options),
+      sstables: () => sstables,
+      get cql() {
+        return backup?.cql();
+      },
+    });
+
 /** A function that finds the table's directories as they are now. */
 function locator(paths: readonly Directory[], options: OpenOptions): () => Place[] {
   const currentIds = new Map<string, string | undefined>();
@@ -68,15 +79,7 @@ function findTable(source: Source, options: OpenOptions) {
     if (now.map(idOf).find(Boolean) === id) return now;
     throw badArgument(`The table in "${places[0]!.path}" has been dropped and created again. Prepare the query anew.`);
   });
-  const findSchema = (sstables: readonly SSTable[]) =>
-    resolveSchema({
-      ...schemaRequest(places, options),
-      sstables: () => sstables,
-      get cql() {
-        return backup?.cql();
-      },
-    });
-  return { paths, directories, backup, findSchema };
+  return { paths, directories, backup, findSchema: schemaFinder(places, options, backup) };
 }
 
 /** Finds a source's table and its schema. */
@@ -102,11 +105,13 @@ export function openTable(source: Source, options: OpenOptions = {}): Table {
   };
 }
 
-/** The files of a source's live SSTables, neither read nor pinned, so that damaged ones are listed too. */
-export function listSSTables(
-  source: Source,
-  options: ReadOptions = {},
-): { sstables: readonly SSTableFiles[]; findSchema(sstables: readonly SSTable[]): TableSchema } {
+/** The files of a table's live SSTables, neither read nor pinned, so that damaged ones are listed too. */
+export interface ListedSSTables {
+  readonly sstables: readonly SSTableFiles[];
+  findSchema(sstables: readonly SSTable[]): TableSchema;
+}
+
+export function listSSTables(source: Source, options: ReadOptions = {}): ListedSSTables {
   const { directories, findSchema } = findTable(source, options);
   return { sstables: directories.withListing(true, ({ sstables }) => sstables), findSchema };
 }

@@ -1,8 +1,8 @@
 import { copyFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../dist/index.js';
-import { edit, flip, readData, stems, u32, writeData, writeScylla } from '../support/assemble.js';
+import { copyOf, edit, flip, readData, stems, u32, writeData, writeScylla } from '../support/assemble.js';
 import { runCommand } from '../support/command.js';
 import { recordingNames, sqlText, unpacked } from '../support/recordings.js';
 import { scratchTable } from './support.js';
@@ -65,6 +65,31 @@ test('every bad file is reported, and the command fails', async () => {
   expect(stdout).toMatch(/at offset 0: a chunk's checksum.*\n {2}Tokens affected: \(-9223372036854775808, /);
   expect(stdout).toContain(`Checked ${rest.length + 2} SSTables`);
   expect(await run(join(directory, 'absent'))).toMatchObject({ code: 1, stderr: expect.stringContaining('absent') });
+});
+
+test('a keyspace stands for all its tables, unless keys or a schema speak of one', async () => {
+  const keyspace = copyOf(join(unpacked, '5.0-oa/node1/cases'));
+  onTestFinished(() => rmSync(keyspace, { recursive: true }));
+  const files = readdirSync(keyspace).flatMap((table) => stems(join(keyspace, table)).map((stem) => `${stem}Data.db`));
+  flip(files.at(-1), 10);
+  const rows = await verify(keyspace);
+  expect(rows.map(({ file_name }) => file_name).sort()).toEqual(files.toSorted());
+  expect(rows.filter(({ ok }) => !ok).map(({ file_name }) => file_name)).toEqual([files.at(-1)]);
+  expect(await rowsOf(`SELECT count(*)::INT AS n FROM sstable_metadata(${sqlText(keyspace)})`)).toEqual([{ n: files.length }]);
+  await expect(verify(keyspace, ', keys := [1]')).rejects.toThrow('Choose one with table_name');
+});
+
+test('a table of a backup that lacks a file does not hide the others', async () => {
+  const store = copyOf(join(unpacked, 'three-nodes/medusa'));
+  onTestFinished(() => rmSync(store, { recursive: true }));
+  const ofCases = async () => (await verify(store, ", backup := 'recorded'")).filter((row) => row.file_name.includes('/cases/'));
+  const before = await ofCases();
+  expect(before.every(({ ok }) => ok)).toBe(true);
+  const lost = before.find(({ file_name }) => file_name.includes('/statics-')).file_name;
+  rmSync(lost);
+  const after = await ofCases();
+  expect(after.filter(({ ok }) => !ok)).toMatchObject([{ error_file: lost }]);
+  expect(after.filter(({ ok }) => ok)).toEqual(before.filter(({ file_name }) => !file_name.includes('/statics-')));
 });
 
 const clear = (from) => (file) => edit(file, (bytes) => bytes.fill(0, from));

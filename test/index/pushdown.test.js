@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { listValue } from '@duckdb/node-api';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { attach } from '../../extension/attach.ts';
+import { stems } from '../support/assemble.js';
 import { recordedTable, sqlText, unpacked } from '../support/recordings.js';
 import { unordered } from '../support/rows.js';
 import { useConnection } from './support.js';
@@ -48,6 +49,26 @@ test('clustering conditions narrow the rows, also on a descending column', async
   await check('c = 2 AND d >= 40', ({ c, d }) => c === 2 && d >= 40);
   await check('c = 2 AND 40 >= d', ({ c, d }) => c === 2 && d <= 40);
   await check('c >= 2 AND c <= 1', () => false);
+});
+
+test.each([
+  ['sstable_cells', T.replace('read_sstables', 'sstable_cells'), `${KEY} AND c = 2`],
+  ['sstable_partition_stats', T.replace('read_sstables', 'sstable_partition_stats'), KEY],
+  [
+    'sstable_changes',
+    `sstable_changes(${sqlText(`${stems(two.directories[0])[0]}Data.db`)}, ${sqlText(two.directories[0])})`,
+    KEY,
+  ],
+])('%s reads the whole of the partitions that pass, also through a view', async (_, call, condition) => {
+  await db.connection.run(`CREATE OR REPLACE TEMP VIEW looked_at AS FROM ${call}; SET VARIABLE sstable_pushdown = false`);
+  const full = await db.read(`FROM ${call} WHERE ${condition}`);
+  const partition = await db.read(`FROM ${call} WHERE ${KEY}`);
+  expect(full.rows.length).toBeGreaterThan(0);
+  expect(full.scanned).toBeGreaterThan(partition.rows.length);
+  await db.connection.run('RESET VARIABLE sstable_pushdown');
+  for (const source of [call, 'looked_at']) {
+    expect(await db.read(`FROM ${source} WHERE ${condition}`)).toMatchObject({ rows: full.rows, scanned: partition.rows.length });
+  }
 });
 
 test('statements that run a query have it too', async () => {

@@ -5,6 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'sstable-sql';
 import { afterAll, expect, test } from 'vitest';
+import { EPOCH, scyllaTable } from '../schema/scylla-files.js';
+import { u32, u64 } from '../support/assemble.js';
 import { recordedTable, sqlText, unpacked } from '../support/recordings.js';
 import { queryRows } from '../support/rows.js';
 
@@ -14,7 +16,8 @@ const directoryOf = (name) => recordedTable('5.0-oa', name).directories[0];
 
 function run(recipe, variables, ...flags) {
   const settings = Object.entries(variables).flatMap(([name, value]) => ['--set', `${name}=${value}`]);
-  return String(execFileSync(process.execPath, ['dist/cli.js', 'query', `sql/recipes/${recipe}.sql`, ...settings, ...flags]));
+  const command = ['dist/cli.js', 'query', `sql/recipes/${recipe}.sql`, ...settings, ...flags];
+  return String(execFileSync(process.execPath, command, { stdio: 'pipe' }));
 }
 
 const rowsOf = (recipe, variables) => JSON.parse(run(recipe, variables, '--format', 'json'));
@@ -61,6 +64,25 @@ test('explain-partition', () => {
   ]);
 });
 
+test('explain-partition takes a key of several columns as JSON', () => {
+  const { directories, rows } = recordedTable('lookups', 'seek_two');
+  const cells = rowsOf('explain-partition', { source: directories[0], key: '["eu", 1]' });
+  expect([...new Set(cells.map(({ a, b }) => `${a} ${b}`))]).toEqual(['eu 1']);
+  const live = cells.filter(({ column_name, status }) => column_name === 'v' && status === 'live');
+  expect(live.length).toBe(rows.filter(([a, b, , , v]) => a === 'eu' && b === 1 && v !== null).length);
+});
+
+test('undelete spells values as INSERT JSON reads them', () => {
+  const value = Buffer.concat([u32(2), Buffer.of(0xca, 0xfe), u32(8), u64(1500)]);
+  const header = { regulars: { v: 'TupleType(BytesType,TimestampType)' } };
+  const partitions = [{ key: 1, deleted: 20, rows: [{ marker: 10, cells: [{ at: 10, value }] }] }];
+  const source = scyllaTable(scratch, { header, partitions });
+  const moment = (microseconds) => `${new Date(EPOCH * 1000).toISOString().slice(0, 19)}.0000${microseconds}`;
+  expect(rowsOf('undelete', { source, before: moment(19), after: moment(20) })).toEqual([
+    { partition_key_1: 1, v: ['0xcafe', '1970-01-01 00:00:01.500Z'] },
+  ]);
+});
+
 test('undelete', () => {
   const source = 'examples/shop/orders';
   const { written_at } = rowsOf('explain-partition', { source, key: 3 }).find(({ kind }) => kind === 'partition_deletion');
@@ -92,6 +114,10 @@ test('replica-disagreement', () => {
     expect(held_by).not.toContain(write_time === 40 ? 'node3' : 'node2');
   }
   expect(rowsOf('replica-disagreement', { ...variables, replication_factor: 1 })).toEqual([]);
+  const refusal = (given) => () => run('replica-disagreement', { source, ...given });
+  expect(refusal({ node_pattern: 'node\\d' })).toThrow('Set the variable replication_factor');
+  expect(refusal({ replication_factor: 2 })).toThrow('Set the variable node_pattern');
+  expect(refusal({ replication_factor: 2, node_pattern: 'host\\d' })).toThrow('Set the variable node_pattern');
 });
 
 test('incremental-export', async () => {

@@ -127,6 +127,8 @@ test.each([
   ["read_sstables('no/such/place')", /no\/such\/place/],
   [`${large.slice(0, -1)}, keys := NULL)`, /"keys" is NULL/],
   [`${large.slice(0, -1)}, now := 1700000000)`, /to_timestamp\(1700000000\)/],
+  [`${large.slice(0, -1)}, now := 1700000000000)`, /milliseconds.*make_timestamptz\(1700000000000 \* 1000\)/],
+  [`${large.slice(0, -1)}, as_of := 1700000000000000)`, /microseconds.*make_timestamptz\(1700000000000000\)/],
   [`${large.slice(0, -1)}, types := 'BLOB')`, /"types" must be/],
   [`${large.slice(0, -1)}, colour := 'red')`, /colour/],
 ])('the connection works after the error of %s', async (call, message) => {
