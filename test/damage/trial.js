@@ -103,6 +103,10 @@ class Subject {
     const splits = random.pick([2, 5, 12]);
     return {
       'SELECT *': async (directory) => String(await this.rows(`SELECT count(*), sum(hash(t)) FROM ${this.call(directory)} t`)),
+      sstable_cells: async (directory) => {
+        const cells = `SELECT * EXCLUDE (file_name) FROM ${this.call(directory).replace('read_sstables', 'sstable_cells')}`;
+        return String(await this.rows(`SELECT count(*), sum(hash(t)) FROM (${cells}) t`));
+      },
       [`${splits} splits`]: (directory) => this.scan(directory, { splits, threads: 1 }),
       [`keys ${JSON.stringify(keys).slice(0, 200)}`]: (directory) => this.scan(directory, { keys, threads: 1 }),
       [`tokens ${token_range}`]: (directory) => this.scan(directory, { token_range, threads: 1 }),
