@@ -22,6 +22,8 @@ export interface Batch {
 }
 
 const VECTORS_BYTES = 1 << 20;
+/** Constants take no bytes, but a query that wants only those must not wait long for its first rows. */
+const MAX_CHUNKS = 128;
 const MAX_SPARE_BYTES = 8 << 20;
 const MAX_SPARES = 16;
 const BUFFER_FIELDS = [Node.Validity, Node.Data, Node.Heap, Node.Long];
@@ -102,7 +104,9 @@ export class BatchPacker {
 
   /** Whether another chunk like the last would be too much. */
   get full(): boolean {
-    return this.#rows > 0 && (this.layout === 'arrow' || this.#used + 1.25 * this.#lastSize + 4096 > VECTORS_BYTES);
+    if (this.layout === 'arrow') return this.#rows > 0;
+    const chunks = this.#fields / (1 + this.nodeCount * Node.Fields);
+    return chunks >= MAX_CHUNKS || (chunks > 0 && this.#used + 1.25 * this.#lastSize + 4096 > VECTORS_BYTES);
   }
 
   take(): Batch | undefined {

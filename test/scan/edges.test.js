@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { connect, scan } from 'sstable-sql';
 import { afterAll, expect, test } from 'vitest';
+import { planScan } from '../../src/scan/plan.js';
+import { ScanRun } from '../../src/scan/run.js';
+import { openTable } from '../../src/source/open-table.js';
 import { scyllaTable } from '../schema/scylla-files.js';
 import { u32 } from '../support/assemble.js';
 import { sqlText } from '../support/recordings.js';
@@ -64,6 +67,20 @@ test('a moment past the range of timestamps is before or after every write', asy
   for (const moment of ["'infinity'::DATE", "'infinity'::TIMESTAMPTZ", "'300000-01-01'::DATE"])
     expect(await count(moment)).toEqual([[3]]);
   for (const moment of ["'-infinity'::DATE", "'-infinity'::TIMESTAMPTZ"]) expect(await count(moment)).toEqual([[0]]);
+});
+
+test('the first rows of a column that is all NULL do not wait for the rest', () => {
+  const rows = Array.from({ length: 1000 }, (_, c) => ({ clustering: [c], marker: 1 }));
+  const directory = scyllaTable(scratch, { header: { clustering: ['Int32Type'] }, partitions: [{ key: 1, rows }] });
+  const table = openTable(directory, { schema: 'CREATE TABLE t (k int, c int, v text, PRIMARY KEY (k, c))' });
+  const files = table.open();
+  const plan = planScan(table.schema, files, { columns: ['v'], batch_rows: 1 });
+  const run = new ScanRun(plan, { layout: 'vectors', ordered: false, threads: 1, inline: true });
+  const sizes = [];
+  for (let batch = run.nextSync(); batch; batch = run.nextSync()) sizes.push(batch.rows);
+  files.release();
+  expect(sizes[0]).toBeLessThan(200);
+  expect(sizes.reduce((sum, size) => sum + size)).toBe(1000);
 });
 
 /** 12,000 rows, each a list of one vector of 1 kB. */
