@@ -83,7 +83,6 @@ export function describe(asVectors: bool, firstRow: u32, rows: u32): usize {
 
 export function clearBatch(): void {
   for (let i: u32 = 0; i < Output.all.length; i++) clear(Output.all.at(i));
-  Batch.number++;
   Batch.rows = 0;
   Batch.bytes = 0;
   Output.runStart = 0;

@@ -11,8 +11,6 @@ import { isUtf8 } from '../value/utf8';
 
 /** The batch being built. */
 export class Batch {
-  /** Counts from 1. */
-  static number: u32 = 1;
   static rows: u32 = 0;
   static maxRows: u32 = 0;
   /** A rough count of the bytes in strings and lists. */

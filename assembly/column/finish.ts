@@ -21,26 +21,16 @@ export function finish(builder: Builder, count: u32): void {
       break;
     case Target.Timestamp:
       reverseEach(data, end, 8);
-      toMicroseconds(data, end);
+      for (let at = data; at < end; at += 8) {
+        const milliseconds = load<i64>(at);
+        if (<u64>(milliseconds + FINITE_MILLISECONDS - 1) < <u64>(2 * FINITE_MILLISECONDS - 1))
+          store<i64>(at, milliseconds * 1000);
+        else store<i64>(at, milliseconds < 0 ? -i64.MAX_VALUE : i64.MAX_VALUE);
+      }
       break;
   }
   const childCount = builder.target === Target.List ? builder.elements : builder.childCount(count);
   for (let i: u32 = 0; i < builder.children.length; i++) finish(builder.children.at(i), childCount);
-}
-
-function toMicroseconds(at: usize, end: usize): void {
-  for (; at < end; at += 16) {
-    const pair = v128.load(at);
-    if (!v128.any_true(i64x2.shr_u(i64x2.add(pair, i64x2.splat((<i64>1) << 52)), 53))) {
-      v128.store(at, i64x2.sub(i64x2.shl(pair, 10), i64x2.add(i64x2.shl(pair, 4), i64x2.shl(pair, 3))));
-      continue;
-    }
-    for (let one = at; one < at + 16; one += 8) {
-      const milliseconds = load<i64>(one);
-      const finite = <u64>(milliseconds + FINITE_MILLISECONDS - 1) < <u64>(2 * FINITE_MILLISECONDS - 1);
-      store<i64>(one, finite ? milliseconds * 1000 : milliseconds < 0 ? -i64.MAX_VALUE : i64.MAX_VALUE);
-    }
-  }
 }
 
 /** Reverses the bytes of each value. `width` is a power of two. */

@@ -10,8 +10,7 @@ function renderUnsigned(out: Buffer, value: u64): void {
 }
 
 export function renderInteger(out: Buffer, value: i64): void {
-  if (value < 0) out.addByte(45);
-  renderUnsigned(out, abs(value));
+  out.length = Spell.integer(out.room(MAX_SPELLED), value, 1) - out.start;
 }
 
 export function renderHex(out: Buffer, value: usize, length: u32): void {
